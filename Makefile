@@ -1,0 +1,27 @@
+PYTHON ?= python3
+export PATH := $(CURDIR)/.venv/bin:$(PATH)
+
+INSTALLED := .venv/.installed
+
+.PHONY: repro test lint bench
+
+# `env` makes the lookup use the PATH above, which the make of macOS otherwise ignores.
+repro: $(INSTALLED)
+	env dvc repro
+
+test: $(INSTALLED)
+	env pytest
+
+lint: $(INSTALLED)
+	env ruff check .
+	env ruff format --check .
+	env mypy
+	env lint-imports
+
+bench: repro
+	env python -m benchmarks $(CASES)
+
+$(INSTALLED): pyproject.toml constraints.txt
+	test -x .venv/bin/python || $(PYTHON) -m venv .venv
+	.venv/bin/python -m pip install --quiet -c constraints.txt -e '.[pipeline,judge,dev]'
+	touch $@

@@ -1,0 +1,147 @@
+"""Settings, layered: defaults, then the bundle's, the user's and the project's."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import Any
+
+from ways_runtime import values
+from ways_runtime.files import Document
+from ways_runtime.problems import Problems, suggest
+
+SCOPES = ("agent", "subagent", "teammate")
+FIRE_RULES = ("reference", "fitted")
+_PRESETS = {"once": 1.0, "rare": 0.4, "normal": 0.15, "frequent": 0.05}
+
+
+@dataclass(frozen=True)
+class Settings:
+    semantic_fire_probability: float = 0.5
+    keyword_floor_probability: float = 0.15
+    parent_threshold_multiplier: float = 0.8
+    parent_boost_floor: float = 0.30
+    near_miss_margin: float = 0.05
+    refire_presets: Mapping[str, float] = field(default_factory=lambda: _PRESETS)
+    enabled: bool = True
+    subagents: bool = True
+    default_scope: tuple[str, ...] = ("agent",)
+    disabled_domains: tuple[str, ...] = ()
+    ways: Mapping[str, bool] = field(default_factory=dict)
+    language: str = "en"
+    context_window: int | None = None
+    bash_semantic: bool = True
+    fire_rule: str = "reference"
+
+    gate_mode: str = "enforce"
+    gate_engine: str = "anthropic"
+    gate_model: str | None = None
+    gate_base_url: str | None = None
+    trusted_projects: tuple[str, ...] = ()
+    user_ways: str | None = None
+    script_seconds: float = 3.0
+    idle_seconds: float = 1800.0
+    retention_days: float = 30.0
+
+    sources: Mapping[str, str] = field(default_factory=dict, compare=False)
+    """Where each key that is not at its default was last set."""
+
+    @property
+    def localized(self) -> bool:
+        return self.language not in ("en", "auto")
+
+    def get(self, key: str) -> Any:
+        return getattr(self, _attribute(key))
+
+    def switched_on(self, way: str) -> bool:
+        """The most specific switch wins: the way's own, then the nearest `ancestor/*`."""
+        segments = way.casefold().split("/")
+        if not self.enabled or segments[0] in self.disabled_domains:
+            return False
+        if not self.ways:
+            return True
+        globs = ["/".join([*segments[:depth], "*"]) for depth in reversed(range(len(segments)))]
+        return next((self.ways[key] for key in (way.casefold(), *globs) if key in self.ways), True)
+
+    def overlaid(self, layer: Document, problems: Problems, *, by_user: bool = False) -> "Settings":
+        """These settings with the layer's good values on top."""
+        settings = self
+        for key, value in _entries(layer.content):
+            at = layer.at(key)
+            if key in _RETIRED:
+                remedy = f"use `{_RETIRED[key]}`"
+                problems.warn("retired setting", at, f"`{key}` is retired and ignored", remedy)
+            elif key not in KEYS:
+                remedy = suggest(key, KEYS, "remove it")
+                problems.warn("unknown setting", at, f"`{key}` is not a setting", remedy)
+            elif key in _USER_ONLY and not by_user:
+                cause = f"`{key}` is ignored, since only the user may set it"
+                problems.warn("user's setting", at, cause, "move it to your own config.yaml")
+            elif value not in ("", "~", "null", None):
+                with problems.catching(at, f"`{key}`"):
+                    settings = settings._with(key, KEYS[key](value), str(at))
+        return settings
+
+    def _with(self, key: str, value: Any, source: str) -> "Settings":
+        if isinstance(value, Mapping):
+            value = {**self.get(key), **value}
+        return replace(self, **{_attribute(key): value}, sources={**self.sources, key: source})
+
+
+def scopes(value: object) -> tuple[str, ...]:
+    return tuple(values.choice(name, SCOPES) for name in values.names(value))
+
+
+def _attribute(key: str) -> str:
+    return key.replace(".", "_")
+
+
+def _entries(content: Mapping[str, Any]) -> Iterator[tuple[str, Any]]:
+    for key, value in content.items():
+        if key.lower() == "gate" and isinstance(value, Mapping):
+            yield from ((f"gate.{name.lower()}", inner) for name, inner in value.items())
+        else:
+            yield key.lower(), value
+
+
+def _map_of(convert: values.Converter, value: object) -> dict[str, Any]:
+    return {key.casefold().strip("/"): convert(item) for key, item in values.mapping(value).items()}
+
+
+_SHARED: dict[str, values.Converter] = {
+    "semantic_fire_probability": values.fraction,
+    "keyword_floor_probability": values.fraction,
+    "parent_threshold_multiplier": values.fraction,
+    "parent_boost_floor": values.fraction,
+    "near_miss_margin": values.fraction,
+    "refire_presets": partial(_map_of, values.number),
+    "enabled": values.boolean,
+    "subagents": values.boolean,
+    "default_scope": scopes,
+    "disabled_domains": lambda value: tuple(map(str.casefold, values.names(value))),
+    "ways": partial(_map_of, values.boolean),
+    "language": lambda value: values.text(value).strip().lower(),
+    "context_window": partial(values.count, low=1000),
+    "bash_semantic": values.boolean,
+    "fire_rule": partial(values.choice, options=FIRE_RULES),
+}
+
+# A cloned repository or a borrowed bundle must not run code, read elsewhere or send prompts away.
+_USER_ONLY: dict[str, values.Converter] = {
+    "gate.mode": partial(values.choice, options=("enforce", "shadow", "off")),
+    "gate.engine": partial(values.choice, options=("anthropic", "openrouter", "openai")),
+    "gate.model": values.text,
+    "gate.base_url": values.text,
+    "trusted_projects": values.texts,
+    "user_ways": values.text,
+    "script_seconds": values.positive,
+    "idle_seconds": values.positive,
+    "retention_days": values.positive,
+}
+
+KEYS = _SHARED | _USER_ONLY
+
+_RETIRED = {
+    "default_embed_threshold": "semantic_fire_probability",
+    "default_multi_embed_threshold": "semantic_fire_probability",
+    "keyword_gate_fraction": "keyword_floor_probability",
+}

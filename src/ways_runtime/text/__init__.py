@@ -1,0 +1,1 @@
+"""Turning what people type into what regexes and encoders read."""

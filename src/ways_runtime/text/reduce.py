@@ -1,0 +1,92 @@
+"""Shrinking a text to an encoder's budget, keeping what it talks about most."""
+
+import math
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+
+from ways_runtime.text.chunk import sentences
+from ways_runtime.text.mask import mask
+from ways_runtime.text.words import CJK, content_words
+
+_CJK_CHARACTER = re.compile(f"[{CJK}]")
+_CHARS_PER_UNIT = 4
+
+
+def size(text: str) -> float:
+    """A tokenizer-free estimate of a text's tokens."""
+    ideographs = 0 if text.isascii() else len(_CJK_CHARACTER.findall(text))
+    return max(len(text.split()), len(text) / _CHARS_PER_UNIT, ideographs)
+
+
+def reduce(text: str, budget: float, *, keep_ends: bool = False) -> str:
+    """The text itself if it fits, else its best sentences, else its heaviest words.
+
+    `keep_ends` puts the first and last sentence before all others: a pasted log repeats its own
+    words, and would otherwise outweigh the question beside it.
+    """
+    if _fits(text, budget):
+        return text
+    masked = mask(text).strip()
+    if _fits(masked, budget):
+        return masked
+    weights = _word_weights(masked)
+    pieces = sentences(masked)
+    if keep_ends:
+        pieces = _with_end_lines_apart(pieces, budget)
+    ranked = _ranked([_mean_weight(piece, weights) for piece in pieces])
+    if keep_ends:
+        ranked = list(dict.fromkeys([0, len(pieces) - 1, *ranked]))
+    kept = _fill([_terminated(piece) for piece in pieces], ranked, budget)
+    return kept or _heaviest_words(weights, budget) or masked[: int(budget)]
+
+
+def _fits(text: str, budget: float) -> bool:
+    return len(text) <= budget * _CHARS_PER_UNIT and size(text) <= budget
+
+
+def _word_weights(text: str) -> dict[str, float]:
+    """The softmax of each word's count, short of the divisor, which changes no ranking."""
+    counts = Counter(content_words(text))
+    highest = max(counts.values(), default=0)
+    return {word: math.exp(count - highest) for word, count in counts.items()}
+
+
+def _mean_weight(sentence: str, weights: dict[str, float]) -> float:
+    words = content_words(sentence)
+    return sum(weights.get(word, 0) for word in words) / max(len(words), 1)
+
+
+def _ranked(weights: Sequence[float]) -> list[int]:
+    return sorted(range(len(weights)), key=lambda index: -weights[index])
+
+
+def _with_end_lines_apart(pieces: list[str], budget: float) -> list[str]:
+    """A question typed with no final mark runs into the paste. Its own line may still fit."""
+    if not _fits(pieces[0], budget):
+        pieces = [*pieces[0].split("\n", 1), *pieces[1:]]
+    if not _fits(pieces[-1], budget):
+        pieces = [*pieces[:-1], *pieces[-1].rsplit("\n", 1)]
+    return [piece.strip() for piece in pieces]
+
+
+def _terminated(sentence: str) -> str:
+    return sentence + (" " if sentence.endswith((".", "!", "?")) else "\n\n")
+
+
+def _heaviest_words(weights: dict[str, float], budget: float) -> str:
+    return _fill([f"{word} " for word in weights], _ranked(list(weights.values())), budget)
+
+
+def _fill(pieces: Sequence[str], preferred: Iterable[int], budget: float) -> str:
+    """The pieces that fit, chosen in order of preference and joined in their own order."""
+    chosen: list[int] = []
+    joined = ""
+    for index in preferred:
+        if len(joined) + len(pieces[index]) > budget * _CHARS_PER_UNIT + len("\n\n"):
+            continue
+        trial = "".join(pieces[kept] for kept in sorted([*chosen, index])).rstrip()
+        if _fits(trial, budget):
+            chosen.append(index)
+            joined = trial
+    return joined

@@ -1,0 +1,50 @@
+"""The surface: what the encoder sees of a turn."""
+
+from dataclasses import dataclass
+
+from ways_runtime.text.chunk import chunks, statements
+from ways_runtime.text.reduce import reduce, size
+from ways_runtime.text.safe import well_formed
+
+
+@dataclass(frozen=True)
+class TextSizes:
+    prompt_budget: int = 110
+    bash_budget: int = 75
+    min_chunk_chars: int = 12
+    max_surface_chunks: int = 12
+    max_body_chunks: int = 8
+    max_sections: int = 8
+    max_section_chars: int = 600
+
+
+@dataclass(frozen=True)
+class Surface:
+    request: str
+    """The prompt, task or command, reduced."""
+    context: str = ""
+    """What the agent said before it, reduced to the budget that the request left."""
+
+    @classmethod
+    def of(cls, request: str, context: str, budget: int) -> "Surface":
+        reduced = reduce(request.strip(), budget, keep_ends=True)
+        left = budget - size(reduced)
+        before = reduce(context.strip(), left) if left >= 1 else ""
+        return cls(well_formed(reduced), well_formed(before))
+
+    @property
+    def whole(self) -> str:
+        return "\n\n".join(filter(None, (self.request, self.context)))
+
+    def chunks(self, sizes: TextSizes) -> list[str]:
+        return chunks(self.whole, sizes.min_chunk_chars, sizes.max_surface_chunks)
+
+    def statements(self, sizes: TextSizes) -> list[str]:
+        """The request's own sentences, or the request when it has only one."""
+        found = statements(self.request, sizes.max_surface_chunks)
+        return found if len(found) > 1 else [self.request]
+
+    def parts(self, sizes: TextSizes) -> list[str]:
+        """All that the fitted rule embeds, each once, the request first."""
+        texts = [self.request, *self.statements(sizes), self.context]
+        return list(dict.fromkeys(filter(None, texts)))
