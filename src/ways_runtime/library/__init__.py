@@ -1,0 +1,1 @@
+"""Way files and their sidecars, read into typed ways."""

@@ -1,0 +1,105 @@
+"""Splitting a way file into its keys and its body.
+
+Authors leave regexes and descriptions unquoted, so frontmatter as a whole is often not YAML. It is
+read a key at a time: text keys as typed, and the others as YAML.
+"""
+
+import re
+import textwrap
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from ways_runtime.files import Document, parse_yaml
+from ways_runtime.problems import Location, Problems
+
+REGEX_KEYS = ("pattern", "commands", "files")
+_TEXT_KEYS = ("description", "vocabulary", *REGEX_KEYS)
+
+_FENCE = re.compile(r"\s*-{3,}\s*")
+_KEY = re.compile(r"""["']?([A-Za-z_][\w-]*)["']?\s*:(.*)""")
+_BLOCK_HEADER = re.compile(r"[|>][+\-\d]{0,2}\s*(#.*)?")
+_DOUBLE_QUOTED = re.compile(r'"((?:[^"\\]|\\.)*)"(?:\s+#.*)?')
+_SINGLE_QUOTED = re.compile(r"'((?:[^']|'')*)'(?:\s+#.*)?")
+
+
+@dataclass
+class _Entry:
+    key: str
+    at: Location
+    rest_of_line: str
+    more_lines: list[str]
+
+
+def split(text: str, file: Path, problems: Problems) -> tuple[Document, str] | None:
+    """The frontmatter and the body. None for a file that does not open with frontmatter."""
+    lines = text.split("\n")
+    start = next((index for index, line in enumerate(lines) if line.strip()), 0)
+    if not _FENCE.fullmatch(lines[start]):
+        return None
+    end = next((i for i in range(start + 1, len(lines)) if _FENCE.fullmatch(lines[i])), None)
+    head = textwrap.dedent("\n".join(lines[start + 1 : end])).split("\n")
+    if any(map(str.strip, head)) and not any(map(_KEY.fullmatch, head)):
+        return None  # The dashes were a horizontal rule.
+    if end is None:
+        cause = "the frontmatter is never closed"
+        problems.error(Location(file, start + 1), cause, "end it with a line of `---`")
+        return None
+
+    content: dict[str, Any] = {}
+    key_lines: dict[str, int] = {}
+    for entry in _entries(head, Location(file, start + 2), problems):
+        if entry.key in content:
+            cause = f"`{entry.key}` is also set on line {key_lines[entry.key]}, which is ignored"
+            problems.warn("repeated key", entry.at, cause, "keep one of the two")
+        read = _text_value if entry.key in _TEXT_KEYS else _yaml_value
+        with problems.catching(entry.at, f"`{entry.key}`"):
+            content[entry.key], key_lines[entry.key] = read(entry, problems), entry.at.line
+    return Document(file, content, key_lines), "\n".join(lines[end + 1 :]).strip()
+
+
+def _entries(lines: list[str], first: Location, problems: Problems) -> Iterator[_Entry]:
+    entry = None
+    for number, line in enumerate(lines, first.line):
+        at = Location(first.file, number)
+        if found := _KEY.fullmatch(line):
+            if entry:
+                yield entry
+            entry = _Entry(found[1].lower(), at, found[2].strip(), [])
+        elif line.startswith("#") or not line.strip():
+            continue
+        elif entry and line.startswith((" ", "\t", "- ")):
+            entry.more_lines.append(line.expandtabs(2).rstrip())
+        else:
+            problems.warn("stray line", at, "this line is ignored", "write it as `key: value`")
+    if entry:
+        yield entry
+
+
+def _yaml_value(entry: _Entry, problems: Problems) -> Any:
+    source = "\n".join([f"{entry.key}: {entry.rest_of_line}", *entry.more_lines])
+    return parse_yaml(source, entry.at, problems).content.get(entry.key, "")
+
+
+def _text_value(entry: _Entry, problems: Problems) -> str:
+    is_regex = entry.key in REGEX_KEYS
+    if _BLOCK_HEADER.fullmatch(entry.rest_of_line):
+        block = str(_yaml_value(entry, problems)).strip()
+        return block if is_regex else " ".join(block.split())
+    more = [line.strip() for line in entry.more_lines if not line.lstrip().startswith("#")]
+    if not entry.rest_of_line and more and all(line.startswith("- ") for line in more):
+        return ("|" if is_regex else " ").join(_unquoted(line[2:].strip()) for line in more)
+    if any(_KEY.fullmatch(line) and line.startswith(_TEXT_KEYS) for line in more):
+        cause = f"an indented key below is read as part of `{entry.key}`"
+        problems.warn("stray line", entry.at, cause, "start every key at the margin")
+    return _unquoted(" ".join([entry.rest_of_line, *more]).strip())
+
+
+def _unquoted(value: str) -> str:
+    if found := _SINGLE_QUOTED.fullmatch(value):
+        return found[1].replace("''", "'")
+    if found := _DOUBLE_QUOTED.fullmatch(value):
+        # Only these two escapes are undone: in a regex, `\b` means a boundary, not a backspace.
+        return re.sub(r'\\(["\\])', r"\1", found[1])
+    return value

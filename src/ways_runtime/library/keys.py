@@ -1,0 +1,111 @@
+"""The meaning of frontmatter keys."""
+
+import re
+from collections.abc import Callable
+from functools import partial
+from typing import Any, TypeVar
+
+from ways_runtime import settings, values
+from ways_runtime.files import Document
+from ways_runtime.library.pattern import Pattern
+from ways_runtime.library.way import StateTrigger, Triggers
+from ways_runtime.problems import InvalidError, Problems, suggest
+
+T = TypeVar("T")
+
+RETIRED = ("embed_threshold", "redisclose", "curve", "repeat")
+_KNOWN = (
+    *("description", "vocabulary", "pattern", "pattern_strict", "pattern_keep", "commands"),
+    *("files", "scope", "when", "trigger", "threshold", "path", "refire", "macro"),
+    *("requires", "scan_exclude"),
+)
+_STATE_TRIGGERS = ("session-start", "context-threshold", "file-exists")
+_CONDITIONS = ("project", "file_exists")
+
+
+class Keys:
+    """One file's frontmatter. A bad value is recorded, and reads as absent."""
+
+    def __init__(self, document: Document, problems: Problems) -> None:
+        self._document = document
+        self._problems = problems
+
+    def text(self, key: str) -> str:
+        return self._read(key, values.text) or ""
+
+    def triggers(self) -> Triggers:
+        when = self._read("when", _conditions) or {}
+        return Triggers(
+            pattern=self._read("pattern", Pattern.parse, warning=None),
+            strict=bool(self._read("pattern_strict", values.boolean)),
+            commands=self._read("commands", Pattern.parse, warning=None),
+            files=self._read("files", Pattern.parse, warning=None),
+            scopes=self._read("scope", settings.scopes) or (),
+            when_project=when.get("project"),
+            when_file_exists=when.get("file_exists"),
+        )
+
+    def state(self) -> StateTrigger | None:
+        if isinstance(self._document.content.get("trigger"), dict | list):
+            return None  # A nested `trigger:` belongs to another tool.
+        match self._read("trigger", partial(values.choice, options=_STATE_TRIGGERS)):
+            case None:
+                return None
+            case "context-threshold" as kind:
+                percent = self._needed("threshold", _percentage)
+                return None if percent is None else StateTrigger(kind, percent=percent)
+            case "file-exists" as kind:
+                glob = self._needed("path", values.text)
+                return None if glob is None else StateTrigger(kind, glob=glob)
+            case kind:
+                return StateTrigger(kind)
+
+    def refire(self) -> float | str:
+        """A fraction, or a preset's name. Only the settings know which presets exist."""
+        written = self._read("refire", values.text, warning=None) or "normal"
+        try:
+            return values.number(written)
+        except InvalidError:
+            return written.lower()
+
+    def macro(self) -> str | None:
+        return self._read("macro", partial(values.choice, options=("prepend", "append")))
+
+    def pattern_keep(self) -> tuple[str, ...]:
+        return tuple(" ".join(self._read("pattern_keep", values.names) or ()).lower().split())
+
+    def check_threshold(self) -> float | None:
+        return self._read("threshold", values.number)
+
+    def warn_of_unused(self, *, threshold_applies: bool) -> None:
+        for key in self._document.content:
+            at = self._document.at(key)
+            if key in RETIRED or (key == "threshold" and not threshold_applies):
+                remedy = "use `refire`" if key in RETIRED[1:] else "remove it"
+                self._problems.warn("retired key", at, f"`{key}` is retired and ignored", remedy)
+            elif key not in _KNOWN:
+                remedy = suggest(key, _KNOWN, "remove it")
+                self._problems.warn("unknown key", at, f"unknown key `{key}`", remedy)
+
+    def _read(
+        self, key: str, convert: Callable[[Any], T], warning: str | None = "bad value"
+    ) -> T | None:
+        if written := self._document.content.get(key):
+            with self._problems.catching(self._document.at(key), f"`{key}`", warning):
+                return convert(written)
+        return None
+
+    def _needed(self, key: str, convert: Callable[[Any], T]) -> T | None:
+        if not self._document.content.get(key):
+            at, cause = self._document.at("trigger"), f"this trigger never fires without `{key}`"
+            self._problems.warn("bad value", at, cause, "add it")
+        return self._read(key, convert)
+
+
+def _percentage(value: object) -> float:
+    return values.number(re.sub(r"\s*%$", "", values.text(value)), 0, 100)
+
+
+def _conditions(value: object) -> dict[str, str]:
+    written = values.mapping(value)
+    return {values.choice(key, _CONDITIONS): values.text(item) for key, item in written.items()}

@@ -1,0 +1,148 @@
+"""Labelled prompts: calibration probes, turns, and the golden sidecars."""
+
+import hashlib
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+
+from ways_runtime import values
+from ways_runtime.files import Row, read_rows
+from ways_runtime.library.folder import GOLDEN, fold_name
+from ways_runtime.library.tree import Tree
+from ways_runtime.limits import FILE_BYTES
+from ways_runtime.problems import InvalidError, Location, Problems, suggest
+
+SURFACES = ("prompt", "task", "bash", "file")
+SPLITS = ("train", "validation", "test")
+GOLDEN_NONE = "golden-none.jsonl"
+
+
+@dataclass(frozen=True)
+class Probe:
+    prompt: str
+    way: str
+    label: bool
+    lang: str
+
+
+@dataclass(frozen=True)
+class Turn:
+    prompt: str
+    expect: tuple[str, ...] = ()
+    allow: tuple[str, ...] = ()
+    require: tuple[str, ...] = ()
+    forbid: tuple[str, ...] = ()
+    response: str = ""
+    surface: str = "prompt"
+    command: str = ""
+    kind: str = "unsorted"
+    lang: str = "en"
+    split: str = "train"
+    at: Location = field(default=Location(Path()), compare=False)
+
+    @property
+    def named(self) -> tuple[str, ...]:
+        return (*self.expect, *self.allow, *self.require, *self.forbid)
+
+
+class WayNames:
+    """Resolves an id as people type it: in any letter case, with either slash."""
+
+    def __init__(self, ids: Iterable[str]) -> None:
+        self._ids = set(ids)
+        self._by_folded = {fold_name(way): way for way in self._ids}
+
+    def __contains__(self, way: str) -> bool:
+        return way in self._ids
+
+    def spelled(self, written: str) -> str:
+        folded = fold_name(written.replace("\\", "/").strip("/ "))
+        return written if written in self._ids else self._by_folded.get(folded, written)
+
+    def known(self, written: str) -> str:
+        if (way := self.spelled(written)) not in self._ids:
+            remedy = suggest(way, self._ids, "use the way's folder, relative to the root")
+            raise InvalidError(f"no way has the id `{way}`", remedy)
+        return way
+
+
+def read_probes(
+    path: Path, names: WayNames, unembeddable: Collection[str], problems: Problems
+) -> list[Probe]:
+    def probe(row: Row) -> Probe:
+        way = names.known(row.required("way", values.filled))
+        if way in unembeddable:
+            remedy = "give the way a description and a vocabulary, or remove the probe"
+            raise InvalidError(f"`{way}` has no alias to score", remedy)
+        prompt = row.required("prompt", values.filled)
+        return Probe(prompt, way, row.required("label", values.boolean), _language(row))
+
+    return read_rows(path, probe, problems)
+
+
+def read_turns(path: Path, names: WayNames, problems: Problems) -> list[Turn]:
+    return read_rows(path, partial(_turn, names=names), problems)
+
+
+def check_names(turns: Iterable[Turn], names: WayNames, problems: Problems) -> None:
+    for turn in turns:
+        for way in turn.named:
+            with problems.catching(turn.at):
+                names.known(way)
+
+
+def read_golden(tree: Tree, problems: Problems) -> list[Turn]:
+    """The turns in a root's sidecars. Each expects the way beside it, or nothing."""
+    names = WayNames(way.id for way in tree.ways)
+    expecting = {(tree.root.folder, GOLDEN_NONE): list[str]()}
+    expecting |= {(w.source.parent, fold_name(w.source.stem) + GOLDEN): [w.id] for w in tree.ways}
+    turns = []
+    for (folder, name), expect in expecting.items():
+        for path in sorted(folder.glob("*.[jJ][sS][oO][nN][lL]")):
+            if fold_name(path.name) == name:
+                parse = partial(_golden_turn, names=names, expect=expect)
+                turns += read_rows(path, parse, problems, FILE_BYTES)
+    return turns
+
+
+def _golden_turn(row: Row, names: WayNames, expect: list[str]) -> Turn:
+    fields = {"kind": "direct" if expect else "none", **row.fields, "expect": expect}
+    return _turn(Row(row.at, fields), names)
+
+
+def _turn(row: Row, names: WayNames) -> Turn:
+    def ids(value: object) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(map(names.spelled, values.names(value))))
+
+    surface = row.optional("surface", partial(values.choice, options=SURFACES), "prompt")
+    if surface == "bash":
+        command = row.required("command", values.filled)
+        prompt = row.optional("prompt", values.filled, "")
+    else:
+        command, prompt = "", row.required("prompt", values.filled)
+    return Turn(
+        prompt=prompt,
+        expect=row.required("expect", ids),
+        allow=row.optional("allow", ids, ()),
+        require=row.optional("require", ids, ()),
+        forbid=row.optional("forbid", ids, ()),
+        response=row.optional("response", values.filled, ""),
+        surface=surface,
+        command=command,
+        kind=row.optional("kind", values.filled, "unsorted").lower(),
+        lang=_language(row),
+        split=row.optional("split", partial(values.choice, options=SPLITS), split_of(prompt)),
+        at=row.at,
+    )
+
+
+def split_of(prompt: str) -> str:
+    """For a row that names no split: by its text, so that new rows move no old one."""
+    quarter = hashlib.sha256(prompt.lower().encode()).digest()[0] % 4
+    return ("train", *SPLITS)[quarter]
+
+
+def _language(row: Row) -> str:
+    lang = row.optional("lang", values.filled, "en").lower().replace("_", "-")
+    return "en" if lang.startswith("en-") else lang

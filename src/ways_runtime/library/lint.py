@@ -1,0 +1,116 @@
+"""What loads without error, yet makes a way useless or a nuisance."""
+
+from collections.abc import Collection
+from pathlib import Path
+
+from ways_runtime.library.labels import Turn, read_golden
+from ways_runtime.library.library import Library
+from ways_runtime.library.ordinary_words import ORDINARY_WORDS
+from ways_runtime.library.pattern import Pattern
+from ways_runtime.library.tree import read_tree
+from ways_runtime.library.way import CORE_ID, MACRO, POSTCHECK, Root, Way
+from ways_runtime.limits import CONTEXT_UTF16_UNITS, REGEX_SECONDS
+from ways_runtime.problems import Location, Problems
+from ways_runtime.text.chunk import body_chunks
+from ways_runtime.text.safe import utf16_units
+from ways_runtime.text.surface import TextSizes
+
+_ORDINARY_TEXT = "\n".join(f" {word} " for word in ORDINARY_WORDS)
+_WORDS_NAMED = 5
+
+
+def lint_root(
+    root: Root, presets: Collection[str], sizes: TextSizes
+) -> tuple[Library, list[Turn], Problems]:
+    """A root's ways, its golden turns, and every problem with either."""
+    tree = read_tree(root)
+    library = Library.of([tree], presets)
+    problems = Problems(library.problems)
+    for way in tree.ways:
+        _check_triggers(way, problems)
+        _check_regexes(way, problems)
+        _check_body(way, sizes, problems)
+        _check_scripts(way, problems)
+    golden = read_golden(tree, problems)
+    problems.sort(key=lambda problem: problem.at)
+    return library, golden, problems
+
+
+def _check_triggers(way: Way, problems: Problems) -> None:
+    if way.id == CORE_ID:
+        return
+    if bool(way.description) != bool(way.vocabulary):
+        has, lacks = ("description", "vocabulary")[:: 1 if way.description else -1]
+        cause = f"a `{has}` with no `{lacks}` is never embedded"
+        problems.warn("half an alias", way.at(has), cause, f"add a `{lacks}`")
+    has_postcheck = way.script(POSTCHECK) is not None
+    if not (way.embeddable or way.triggers.regexes or way.state or way.check or has_postcheck):
+        remedy = "add `description` and `vocabulary`, a `pattern`, `commands`, `files` or `trigger`"
+        problems.warn("no trigger", way.at(), "nothing can fire this way", remedy)
+
+
+def _check_regexes(way: Way, problems: Problems) -> None:
+    regexes = [*way.triggers.regexes.items()]
+    regexes += way.check.triggers.regexes.items() if way.check else []
+    for key, pattern in regexes:
+        if _is_slow(pattern):
+            cause = f"`{pattern.source}` can take over {REGEX_SECONDS * 1000:g} ms, and then misses"
+            remedy = "remove nested repeats such as `(a+)+`"
+            problems.warn("slow regex", way.at(key), cause, remedy)
+        elif pattern is way.triggers.pattern and (words := _ordinary_hits(way, pattern)):
+            cause = f"the pattern hits ordinary words: {', '.join(words[:_WORDS_NAMED])}"
+            remedy = r"narrow it with `\b` or a second word, or list them in `pattern_keep`"
+            problems.warn("broad pattern", way.at(key), cause, remedy)
+
+
+def _is_slow(pattern: Pattern) -> bool:
+    """Backtracking shows on a long run of what the pattern wants, spoiled at the very end."""
+    runs = dict.fromkeys(["a", "0", " ", "a ", "a/", *pattern.needles[:3]])
+    try:
+        for run in runs:
+            pattern.search(f"{' '.join(pattern.needles[:3])} {run * (400 // len(run))}\0!")
+            pattern.search(f"{run * (400 // len(run))}\0!")
+    except TimeoutError:
+        return True
+    return False
+
+
+def _ordinary_hits(way: Way, pattern: Pattern) -> list[str]:
+    if pattern.needles and not any(needle in _ORDINARY_TEXT for needle in pattern.needles):
+        return []
+    return [
+        word
+        for word in ORDINARY_WORDS
+        if (match := pattern.compiled.search(f" {word} "))
+        and not {word, match[0].strip().lower()} & set(way.pattern_keep)
+    ]
+
+
+def _check_body(way: Way, sizes: TextSizes, problems: Problems) -> None:
+    if (units := utf16_units(way.body)) > CONTEXT_UTF16_UNITS:
+        cause = f"the body's {units:,} characters will be cut to {CONTEXT_UTF16_UNITS:,}"
+        problems.warn("long body", way.at(), cause, "move sections into child ways")
+    if not way.body and not way.macro:
+        problems.warn("empty body", way.at(), "there is nothing to show", "write the guidance")
+    elif way.embeddable and not body_chunks(way.body, sizes.min_chunk_chars, 1):
+        cause = "the body has no sentence outside code, so late interaction cannot confirm it"
+        problems.warn("empty body", way.at(), cause, "open with a sentence on when it applies")
+
+
+def _check_scripts(way: Way, problems: Problems) -> None:
+    macro = way.script(MACRO)
+    if way.macro and not macro:
+        remedy = "add it, or remove `macro`"
+        problems.warn("missing macro", way.at("macro"), f"no {MACRO} beside the way", remedy)
+    if macro and not way.macro and way.id != CORE_ID:
+        remedy = "add `macro: prepend` or `macro: append` to the way"
+        problems.warn("unused macro", Location(macro), "this script never runs", remedy)
+    for script in (macro, way.script(POSTCHECK)):
+        if script and _has_carriage_returns(script):
+            cause = "bash cannot run a script with Windows line ends"
+            problems.warn("script line ends", Location(script), cause, "save it with LF")
+
+
+def _has_carriage_returns(script: Path) -> bool:
+    with script.open("rb") as file:
+        return file.readline().endswith(b"\r\n")

@@ -1,0 +1,51 @@
+"""Trigger regexes, in the dialect that way authors write: Rust's, ignoring case."""
+
+import re
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Self
+
+from ways_runtime.library.needles import needles_of
+from ways_runtime.limits import REGEX_SECONDS
+from ways_runtime.problems import InvalidError
+
+if TYPE_CHECKING:
+    import regex
+
+_BRACED_CODE_POINT = re.compile(r"\\\\|\\[xuU]\{([0-9a-fA-F]{1,6})\}")
+
+
+@dataclass(frozen=True)
+class Pattern:
+    source: str
+    needles: tuple[str, ...] = ()
+    """Every match holds one of these. Empty when nothing so simple can be said."""
+
+    @classmethod
+    def parse(cls, source: str) -> Self:
+        import regex
+
+        pattern = cls(source, needles_of(source))
+        try:
+            _ = pattern.compiled
+        except (regex.error, OverflowError, RecursionError, ValueError) as error:
+            remedy = "mend it, or put a backslash before a character that is meant literally"
+            raise InvalidError(f"bad regex `{source}` ({error})", remedy) from None
+        return pattern
+
+    @cached_property
+    def compiled(self) -> "regex.Pattern[str]":
+        import regex  # Most prompts hold no needle, so most cold starts do without it.
+
+        source = _BRACED_CODE_POINT.sub(_spell_code_point, self.source)
+        return regex.compile(source, regex.IGNORECASE | regex.VERSION1)
+
+    def search(self, text: str) -> str | None:
+        """The matched text. Raises TimeoutError past the limit for one regex."""
+        # The limit counts the whole process's CPU time, so other threads must wait meanwhile.
+        found = self.compiled.search(text, timeout=REGEX_SECONDS, concurrent=False)
+        return found[0] if found else None
+
+
+def _spell_code_point(found: re.Match[str]) -> str:
+    return rf"\U{found[1]:0>8}" if found[1] else found[0]

@@ -1,0 +1,91 @@
+"""Walking one root."""
+
+import os
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from ways_runtime.files import Stamp, is_inside, stamp
+from ways_runtime.library.folder import CHECK, LOCALES, fold_name, read_folder
+from ways_runtime.library.way import Root, Way
+from ways_runtime.limits import LIBRARY_WAYS
+from ways_runtime.problems import Location, Problems
+
+_PASSED_OVER = re.compile(
+    r"^\.|^node_modules$|^__pycache__$|~$|\.(bak|backup|old|orig)([-._]?\d[\d\-._T]*)?$", re.I
+)
+
+
+@dataclass
+class Tree:
+    """The ways under a root, as they were when read."""
+
+    root: Root
+    ways: list[Way] = field(default_factory=list)
+    problems: Problems = field(default_factory=Problems)
+    stamps: dict[str, Stamp] = field(default_factory=dict)
+    """Of every folder and file that was read. A new file changes its folder's stamp."""
+
+
+def read_tree(root: Root) -> Tree:
+    tree = Tree(root, stamps={str(root.folder): stamp(root.folder)})
+    folders = list(walk(tree))
+    count = sum(any(map(_could_be_way, files)) for files in folders)
+    if count > LIBRARY_WAYS:
+        cause = f"{count:,} ways, and a library holds at most {LIBRARY_WAYS:,}"
+        tree.problems.error(Location(root.folder), cause, "split it into smaller libraries")
+        return tree
+    tree.ways = [way for files in folders if (way := read_folder(root, files, tree.problems))]
+    return tree
+
+
+def walk(tree: Tree) -> Iterator[dict[str, Path]]:
+    """Each folder's files by folded name, parents first."""
+    if tree.root.folder.is_dir() and _allowed(tree.root.folder, tree):
+        yield from _walk(tree.root.folder, tree, frozenset())
+
+
+def _walk(folder: Path, tree: Tree, above: frozenset[str]) -> Iterator[dict[str, Path]]:
+    if (real := os.path.realpath(folder)) in above:
+        return
+    tree.stamps[str(folder)] = stamp(folder)
+    try:
+        entries = sorted(os.scandir(folder), key=lambda entry: entry.name)
+    except OSError as error:
+        cause = f"cannot be listed ({error.strerror})"
+        tree.problems.error(Location(folder), cause, "check its permissions")
+        return
+
+    files: dict[str, Path] = {}
+    subfolders = []
+    for entry in entries:
+        path, name = folder / entry.name, fold_name(entry.name)
+        if _PASSED_OVER.search(name) or (entry.is_symlink() and not _allowed(path, tree)):
+            continue
+        if os.path.isdir(path):
+            subfolders.append(path)
+        elif os.path.isfile(path):
+            files[entry.name if name in files else name] = path
+            if name.endswith((".md", LOCALES)):
+                tree.stamps[entry.path] = stamp(path)
+        elif name.endswith(".md"):
+            tree.problems.error(
+                Location(path), "not a file, or a link to none", "mend or remove it"
+            )
+    yield files
+    for subfolder in subfolders:
+        yield from _walk(subfolder, tree, above | {real})
+
+
+def _allowed(path: Path, tree: Tree) -> bool:
+    project = tree.root.confined_to
+    if project is None or is_inside(path, project):
+        return True
+    cause = "refused, since it links outside the project"
+    tree.problems.error(Location(path), cause, "copy it in, or put it among your own ways")
+    return False
+
+
+def _could_be_way(name: str) -> bool:
+    return name.endswith(".md") and not name.endswith(CHECK) and name != "core.md"

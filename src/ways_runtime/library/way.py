@@ -1,0 +1,155 @@
+"""A way, as the rest of the program sees it."""
+
+import hashlib
+import json
+from collections.abc import Iterator, Mapping
+from dataclasses import asdict, dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Self
+
+from ways_runtime.library.pattern import Pattern
+from ways_runtime.problems import Location
+
+# No folder can have this id, since a way's id never holds its file's name.
+CORE_ID = "core.md"
+MACRO = "macro.sh"
+POSTCHECK = "postcheck.sh"
+
+
+@dataclass(frozen=True)
+class Root:
+    name: str
+    folder: Path
+    confined_to: Path | None = None
+    """The project, for a root that may have been cloned from a stranger."""
+
+
+@dataclass(frozen=True)
+class Alias:
+    lang: str
+    description: str
+    vocabulary: str
+
+    @property
+    def text(self) -> str:
+        return f"{self.description} {self.vocabulary}".rstrip()
+
+
+@dataclass(frozen=True)
+class Triggers:
+    """What a way and a check have in common: regexes, and where they apply."""
+
+    pattern: Pattern | None = None
+    strict: bool = False
+    commands: Pattern | None = None
+    files: Pattern | None = None
+    scopes: tuple[str, ...] = ()
+    when_project: str | None = None
+    when_file_exists: str | None = None
+
+    @property
+    def conditional(self) -> bool:
+        return bool(self.when_project or self.when_file_exists)
+
+    @property
+    def regexes(self) -> dict[str, Pattern]:
+        named = {"pattern": self.pattern, "commands": self.commands, "files": self.files}
+        return {key: pattern for key, pattern in named.items() if pattern}
+
+    @classmethod
+    def from_record(cls, record: Mapping[str, Any]) -> Self:
+        typed: dict[str, Any] = {"scopes": tuple(record["scopes"])}
+        for key in ("pattern", "commands", "files"):
+            if stored := record[key]:
+                typed[key] = Pattern(stored["source"], tuple(stored["needles"]))
+        return cls(**{**record, **typed})
+
+
+@dataclass(frozen=True)
+class StateTrigger:
+    kind: str
+    percent: float | None = None
+    glob: str | None = None
+
+
+@dataclass(frozen=True)
+class Check:
+    triggers: Triggers
+    threshold: float
+    anchor: str
+    text: str
+
+
+@dataclass(frozen=True)
+class Way:
+    id: str
+    root: Root = field(default=Root("core", Path()), compare=False)
+    file: str = ""
+    """Relative to the root."""
+    description: str = ""
+    vocabulary: str = ""
+    body: str = ""
+    triggers: Triggers = Triggers()
+    state: StateTrigger | None = None
+    refire: float | str = "normal"
+    macro: str | None = None
+    scripts: tuple[str, ...] = ()
+    locales: tuple[Alias, ...] = ()
+    check: Check | None = None
+    pattern_keep: tuple[str, ...] = ()
+    lines: Mapping[str, int] = field(default_factory=dict, compare=False)
+    """The line of each frontmatter key, for messages."""
+
+    @cached_property
+    def source(self) -> Path:
+        return self.root.folder / self.file
+
+    @property
+    def embeddable(self) -> bool:
+        return bool(self.description and self.vocabulary) and self.id != CORE_ID
+
+    @property
+    def aliases(self) -> tuple[Alias, ...]:
+        """The English anchor, then the locales."""
+        return (Alias("en", self.description, self.vocabulary), *self.locales)
+
+    @cached_property
+    def digest(self) -> str:
+        """Names the text that is embedded, so that a copy of a bundled way reuses its vectors."""
+        texts = json.dumps([[alias.text for alias in self.aliases], self.body])
+        return hashlib.sha256(texts.encode()).hexdigest()[:24]
+
+    def script(self, name: str) -> Path | None:
+        return next((self.source.parent / own for own in self.scripts if own.lower() == name), None)
+
+    def at(self, key: str = "") -> Location:
+        return Location(self.source, self.lines.get(key, 1))
+
+    def record(self) -> dict[str, Any]:
+        """Plain data, with nothing of the machine that it was read on."""
+        return {key: value for key, value in asdict(self).items() if key not in ("root", "lines")}
+
+    @classmethod
+    def from_record(cls, record: Mapping[str, Any], root: Root) -> Self:
+        state, check = record["state"], record["check"]
+        typed = {
+            "triggers": Triggers.from_record(record["triggers"]),
+            "state": state and StateTrigger(**state),
+            "scripts": tuple(record["scripts"]),
+            "locales": tuple(Alias(**alias) for alias in record["locales"]),
+            "check": check
+            and Check(**{**check, "triggers": Triggers.from_record(check["triggers"])}),
+            "pattern_keep": tuple(record["pattern_keep"]),
+        }
+        return cls(**{**record, **typed}, root=root)
+
+
+def ancestors(way: str) -> Iterator[str]:
+    """Nearest first."""
+    while way := way.rpartition("/")[0]:
+        yield way
+
+
+def tree_order(way: str) -> list[str]:
+    return way.split("/")
