@@ -1,0 +1,60 @@
+"""The Python API."""
+
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Literal
+
+from ways_runtime import values
+from ways_runtime.library.labels import SURFACES
+from ways_runtime.matching.decision import Candidate, Decision
+from ways_runtime.problems import WaysError
+from ways_runtime.scan.by_hand import open_by_hand
+from ways_runtime.scan.query import Query
+from ways_runtime.scan.situation import Situation
+
+__all__ = ["Candidate", "Decision", "Matcher", "WaysError"]
+
+PathLike = str | os.PathLike[str]
+
+
+class Matcher:
+    """Decides prompts as the hook does, but reads no session, runs no script and calls no judge.
+
+    `bundle` defaults to `WAYS_BUNDLE`, then `data/bundle`, then the installed one. `ways` replaces
+    all three roots. `settings` apply on top of the user's and the project's. Raises `WaysError`
+    for a missing or damaged bundle, and for bad settings.
+    """
+
+    def __init__(
+        self,
+        bundle: PathLike | None = None,
+        *,
+        ways: PathLike | None = None,
+        project: PathLike | None = None,
+        settings: Mapping[str, object] | None = None,
+    ) -> None:
+        self._workspace = open_by_hand(_path(bundle), _path(ways), _path(project), settings)
+        if self._workspace.bundle_error:
+            raise WaysError(self._workspace.bundle_error)
+
+    @property
+    def problems(self) -> list[str]:
+        """Why any way failed to load, as `file:line: message`. The others work without it."""
+        return [str(error) for error in self._workspace.problems.errors]
+
+    def match(
+        self,
+        text: str,
+        *,
+        response: str = "",
+        surface: Literal["prompt", "task", "bash", "file"] = "prompt",
+    ) -> Decision:
+        """`text` is a prompt, a subagent's task, a shell command or a path, as `surface` says."""
+        query = Query(values.choice(surface, SURFACES), text, response)
+        situation = Situation(query.usual_scope, self._workspace.project)
+        return self._workspace.scanner.scan(query, situation)
+
+
+def _path(path: PathLike | None) -> Path | None:
+    return None if path is None else Path(path)

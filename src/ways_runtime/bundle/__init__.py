@@ -1,0 +1,1 @@
+"""What the pipeline ships: manifest, encoders, calibration curves and vectors."""

@@ -1,0 +1,79 @@
+"""Text to unit vectors, with an exported sentence encoder."""
+
+import os
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.floating]
+
+GRAPH = "encoder.onnx"
+WEIGHTS = "encoder.weights"
+TOKENIZER = "tokenizer.json"
+FILES = (GRAPH, WEIGHTS, TOKENIZER)
+
+# One more run of the model costs about as much as this many tokens of padding.
+_PADDING_WORTH_A_RUN = 16
+# The runtime keeps the scratch memory of its largest batch for good.
+_TOKENS_IN_A_BATCH = 384
+_MOST_THREADS = 4
+
+
+class Encoder(Protocol):
+    def encode(self, texts: Sequence[str]) -> Floats:
+        """One unit vector a text, as rows."""
+
+
+class OnnxEncoder:
+    def __init__(self, folder: Path, *, reproducible: bool = False) -> None:
+        """`reproducible` never pads, so a text's vector has the same bits in any company."""
+        import onnxruntime  # A hook call that embeds nothing never pays for these.
+        from tokenizers import Tokenizer
+
+        options = onnxruntime.SessionOptions()
+        options.log_severity_level = 4
+        options.intra_op_num_threads = min(os.cpu_count() or 1, _MOST_THREADS)
+        # Workers may spin between a run's steps, but not once it is over.
+        options.add_session_config_entry("session.force_spinning_stop", "1")
+        options.enable_mem_pattern = False
+        self._tokenizer = Tokenizer.from_file(str(folder / TOKENIZER))
+        self._session = onnxruntime.InferenceSession(
+            str(folder / GRAPH), options, providers=["CPUExecutionProvider"]
+        )
+        self._pad_id = (self._tokenizer.padding or {})["pad_id"]
+        self._tokenizer.no_padding()
+        self._width = self._session.get_outputs()[0].shape[1]
+        self._padding = 0 if reproducible else _PADDING_WORTH_A_RUN
+
+    def encode(self, texts: Sequence[str]) -> Floats:
+        tokens = [self._tokenizer.encode(text).ids for text in texts]
+        vectors = np.empty((len(texts), self._width), np.float32)
+        for batch in _batches([len(ids) for ids in tokens], self._padding):
+            vectors[batch] = self._run([tokens[index] for index in batch])
+        return vectors
+
+    def _run(self, tokens: list[list[int]]) -> Floats:
+        longest = max(map(len, tokens))
+        ids = [row + [self._pad_id] * (longest - len(row)) for row in tokens]
+        mask = [[1] * len(row) + [0] * (longest - len(row)) for row in tokens]
+        inputs = {"input_ids": np.array(ids), "attention_mask": np.array(mask)}
+        vectors: Floats = self._session.run(None, inputs)[0]
+        return vectors
+
+
+def _batches(lengths: Sequence[int], padding: int) -> Iterator[list[int]]:
+    """Indexes grouped so that each new member costs the others little padding."""
+    batch: list[int] = []
+    for index in sorted(range(len(lengths)), key=lengths.__getitem__):
+        if batch and (
+            (lengths[index] - lengths[batch[-1]]) * len(batch) > padding
+            or lengths[index] * (len(batch) + 1) > _TOKENS_IN_A_BATCH
+        ):
+            yield batch
+            batch = []
+        batch.append(index)
+    if batch:
+        yield batch

@@ -1,0 +1,110 @@
+"""embed-manifest.json: what a bundle holds, and the numbers that the rule runs on."""
+
+import hashlib
+import json
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any, Self
+
+from ways_runtime.bundle.curve import Curve
+from ways_runtime.problems import WaysError
+from ways_runtime.text.surface import TextSizes
+
+FORMAT_VERSION = 1
+MANIFEST = "embed-manifest.json"
+ENGLISH = "en"
+MULTILINGUAL = "multi"
+
+
+class BundleError(WaysError):
+    @classmethod
+    def damaged(cls, folder: Path, detail: object) -> Self:
+        return cls(
+            f"the bundle at {folder} is damaged ({detail}); get a fresh copy or rebuild it with "
+            "`dvc repro`, then run `ways install BUNDLE`"
+        )
+
+
+@dataclass(frozen=True)
+class LateInteraction:
+    top_k_per_chunk: int = 8
+    softmax_tau: float = 0.08
+    share_gate: float = 0.15
+    peak_gate: float = 0.50
+    max_winners_to_confirm: int = 6
+    confirm_gate: float = 0.35
+
+
+@dataclass(frozen=True)
+class LaneModel:
+    model: str
+    revision: str | None
+    width: int
+    fingerprint: str
+    """Of the exported encoder's files: cached vectors are valid for these bytes only."""
+
+
+@dataclass(frozen=True)
+class Manifest:
+    lanes: Mapping[str, LaneModel] = field(default_factory=dict)
+    calibration: Mapping[str, Curve] = field(default_factory=dict)
+    uncalibrated: Mapping[str, str] = field(default_factory=dict)
+    """Why each lane that has no curve has none."""
+    late_interaction: LateInteraction = field(default_factory=LateInteraction)
+    text: TextSizes = field(default_factory=TextSizes)
+    runtime: Mapping[str, Any] = field(default_factory=dict)
+    counts: Mapping[str, int] = field(default_factory=dict)
+    files: Mapping[str, str] = field(default_factory=dict)
+    id: str = ""
+
+    @classmethod
+    def read(cls, folder: Path) -> Self:
+        try:
+            stored = json.loads((folder / MANIFEST).read_bytes())
+            if stored["format_version"] > FORMAT_VERSION:
+                raise BundleError(
+                    f"the bundle at {folder} has format {stored['format_version']}, and this "
+                    f"version reads up to {FORMAT_VERSION}; upgrade ways-runtime with "
+                    "`pip install --upgrade`, or rebuild the bundle with `dvc repro`"
+                )
+            return cls._from_json(stored)
+        except (FileNotFoundError, NotADirectoryError):
+            raise BundleError(
+                f"no bundle at {folder}, which has no {MANIFEST}; build one with `dvc repro`, "
+                "then run `ways install data/bundle`"
+            ) from None
+        except (OSError, ValueError, KeyError, TypeError, AttributeError) as error:
+            raise BundleError.damaged(folder, f"{MANIFEST}: {error}") from None
+
+    @classmethod
+    def _from_json(cls, stored: Mapping[str, Any]) -> Self:
+        curves = {
+            lane: Curve(**{**curve, "a": float(curve["a"]), "b": float(curve["b"])})
+            for lane, curve in stored["calibration"].items()
+        }
+        return cls(
+            lanes={lane: LaneModel(**model) for lane, model in stored["lanes"].items()},
+            calibration=curves,
+            uncalibrated=dict(stored.get("uncalibrated", {})),
+            late_interaction=LateInteraction(**stored["late_interaction"]),
+            text=TextSizes(**stored["text"]),
+            runtime=dict(stored["runtime"]),
+            counts=dict(stored["counts"]),
+            files=dict(stored["files"]),
+            id=str(stored["id"]),
+        )
+
+    def write(self, folder: Path) -> None:
+        """Record the folder's files, and name the whole by its content."""
+        paths = sorted(path for path in folder.rglob("*") if path.is_file())
+        files = {path.relative_to(folder).as_posix(): file_hash(path) for path in paths}
+        files.pop(MANIFEST, None)
+        stored = {"format_version": FORMAT_VERSION, **asdict(self), "files": files, "id": ""}
+        stored["id"] = hashlib.sha256(json.dumps(stored).encode()).hexdigest()[:12]
+        (folder / MANIFEST).write_text(json.dumps(stored, indent=2) + "\n")
+
+
+def file_hash(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

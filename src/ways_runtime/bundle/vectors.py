@@ -1,0 +1,93 @@
+"""Each way's vectors on one lane: how they are made, and how a bundle stores them."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from ways_runtime.bundle.encoder import Encoder, Floats
+from ways_runtime.bundle.manifest import ENGLISH
+from ways_runtime.library.way import Alias, Way
+from ways_runtime.text.chunk import body_chunks, sections
+from ways_runtime.text.surface import TextSizes
+
+_ROWS = "rows.json"
+_MATRICES = ("aliases", "chunks", "profile")
+
+
+@dataclass(frozen=True, slots=True)
+class WayVectors:
+    aliases: Floats
+    chunks: Floats
+    """Of the body, for late interaction to confirm against."""
+    profile: Floats
+    """One row for the way as a whole, which only the fitted rule reads. No row if not asked for."""
+
+
+@dataclass(frozen=True)
+class Passages:
+    """The texts of one way that a lane embeds."""
+
+    aliases: list[str]
+    chunks: list[str]
+    sections: list[str] | None
+
+    @classmethod
+    def of(cls, way: Way, lane: str, sizes: TextSizes, *, profile: bool) -> "Passages":
+        chunks = sizes.max_body_chunks if lane == ENGLISH else 0
+        return cls(
+            [alias.text for alias in aliases_on(lane, way)],
+            body_chunks(way.body, sizes.min_chunk_chars, chunks),
+            sections(way.body, sizes.max_section_chars, sizes.max_sections) if profile else None,
+        )
+
+    @property
+    def texts(self) -> list[str]:
+        return [*self.aliases, *self.chunks, *(self.sections or ())]
+
+    def embed(self, encoder: Encoder) -> WayVectors:
+        ends = np.cumsum([len(self.aliases), len(self.chunks)])
+        aliases, chunks, body = np.split(encoder.encode(self.texts), ends)
+        if self.sections is None:
+            return WayVectors(aliases, chunks, aliases[:0])
+        # Aliases and body weigh the same, however many texts each has.
+        halves = [_unit(half.mean(axis=0)) for half in (aliases, body) if len(half)]
+        return WayVectors(aliases, chunks, _unit(np.sum(halves, axis=0))[None])
+
+
+def aliases_on(lane: str, way: Way) -> tuple[Alias, ...]:
+    return way.aliases[:1] if lane == ENGLISH else way.aliases
+
+
+def save_vectors(folder: Path, by_digest: Mapping[str, WayVectors], width: int) -> None:
+    rows = {key: [len(way.aliases), len(way.chunks)] for key, way in by_digest.items()}
+    (folder / _ROWS).write_text(json.dumps(rows) + "\n")
+    for name in _MATRICES:
+        blocks = [np.empty((0, width), np.float32), *(getattr(v, name) for v in by_digest.values())]
+        np.save(folder / f"{name}.npy", np.concatenate(blocks))
+
+
+def load_vectors(folder: Path) -> dict[str, WayVectors]:
+    """Views of mapped files: a body chunk is read from disk only when a way must confirm."""
+    aliases, chunks, profiles = (
+        np.asarray(np.load(folder / f"{name}.npy", mmap_mode="r")) for name in _MATRICES
+    )
+    by_digest = {}
+    alias = chunk = 0
+    rows = json.loads((folder / _ROWS).read_bytes())
+    for row, (digest, (alias_count, chunk_count)) in enumerate(rows.items()):
+        by_digest[digest] = WayVectors(
+            aliases[alias : (alias := alias + alias_count)],
+            chunks[chunk : (chunk := chunk + chunk_count)],
+            profiles[row : row + 1],
+        )
+    if (alias, chunk, len(rows)) != (len(aliases), len(chunks), len(profiles)):
+        raise ValueError(f"{_ROWS} does not describe the vectors beside it")
+    return by_digest
+
+
+def _unit(vector: Floats) -> Floats:
+    unit: Floats = vector / np.linalg.norm(vector)
+    return unit

@@ -1,0 +1,1 @@
+"""The fire rule, as pure functions: evidence and settings in, decisions out."""

@@ -1,0 +1,73 @@
+"""What the rule decided, with the numbers that explain it."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+Tier = Literal["late-interaction", "single-vector", "fitted", "keyword-only"]
+Outcome = Literal[
+    "fired",
+    "keyword-gated",
+    "near-miss",
+    "not-admitted",
+    "capped",
+    "not-confirmed",
+    "below-threshold",
+]
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """One way's fate in one scan. A number is None where it does not apply."""
+
+    way: str
+    source: str
+    outcome: Outcome
+    channel: str | None = None
+    score: float | None = None
+    probability: float | None = None
+    peak: float | None = None
+    share: float | None = None
+    confirm: float | None = None
+    won_chunk: str | None = None
+    threshold: float | None = None
+    """What the probability had to reach, after any parent boost."""
+    matched: str | None = None
+    """The text that the way's regex hit."""
+    boosted_by: tuple[str, ...] = ()
+    """Ancestors fired in this scan, without whose boost the way would not have fired."""
+    contributions: Mapping[str, float] | None = None
+    """Under the fitted rule, each feature's part of the logit."""
+
+    @property
+    def fired(self) -> bool:
+        return self.outcome == "fired"
+
+    def as_json(self) -> dict[str, Any]:
+        return {key: _rounded(value) for key, value in vars(self).items()}
+
+
+@dataclass(frozen=True)
+class Decision:
+    tier: Tier
+    candidates: Sequence[Candidate] = ()
+    """Those that fired, in showing order, then the others, closest first."""
+    surface: str = ""
+    """The text that was embedded."""
+    checks: Mapping[str, float] = field(default_factory=dict)
+    """How well each way's check matched, where it did."""
+
+    @property
+    def fired(self) -> list[str]:
+        return [candidate.way for candidate in self.candidates if candidate.fired]
+
+    def as_json(self) -> dict[str, Any]:
+        candidates = [candidate.as_json() for candidate in self.candidates]
+        return {"tier": self.tier, "fired": self.fired, "candidates": candidates}
+
+
+def _rounded(value: Any) -> Any:
+    """Later digits differ between machines."""
+    if isinstance(value, dict):
+        return {key: _rounded(item) for key, item in value.items()}
+    return round(value, 4) if isinstance(value, float) else value

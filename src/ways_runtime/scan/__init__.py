@@ -1,0 +1,1 @@
+"""Gathering the evidence for one text, and putting it to the rule."""

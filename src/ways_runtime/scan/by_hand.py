@@ -1,0 +1,37 @@
+"""Opening a workspace for a person or a script, who unlike a hook want to be stopped by faults."""
+
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from ways_runtime.bundle.manifest import MULTILINGUAL
+from ways_runtime.places import Places, current_project
+from ways_runtime.problems import WaysError
+from ways_runtime.scan.workspace import Workspace, open_workspace
+
+BUILT_BUNDLE = Path("data/bundle")
+
+
+def open_by_hand(
+    bundle: Path | None = None,
+    ways: Path | None = None,
+    project: Path | None = None,
+    overrides: Mapping[str, Any] | None = None,
+) -> Workspace:
+    """Only when no bundle was named or found does the result have a `bundle_error`."""
+    if ways and not ways.is_dir():
+        raise WaysError(f"{ways} is not a folder; name the folder that holds the ways")
+    if bundle is None and (named := os.environ.get("WAYS_BUNDLE")):
+        bundle = Path(named).expanduser()
+    if bundle is None and BUILT_BUNDLE.is_dir():
+        bundle = BUILT_BUNDLE
+    places = Places.of(os.environ)
+    project = project.resolve() if project else current_project(os.environ)
+    workspace = open_workspace(places, project, bundle, ways, overrides)
+    workspace.setting_problems.raise_errors()
+    if workspace.bundle_error and (bundle or workspace.bundle):
+        raise WaysError(workspace.bundle_error)
+    if workspace.bundle:
+        workspace.bundle.verify(skip_folders=() if workspace.settings.localized else [MULTILINGUAL])
+    return workspace

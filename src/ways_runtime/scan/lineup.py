@@ -1,0 +1,61 @@
+"""The ways in play for one kind of agent, with what is costly to prepare for them."""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+import numpy as np
+
+from ways_runtime.library.way import POSTCHECK, Triggers, Way
+from ways_runtime.matching.overlap import Overlap
+from ways_runtime.scan.regexes import RegexSet
+
+
+class Lineup:
+    def __init__(self, enabled: Sequence[Way], columns: Sequence[int]) -> None:
+        self.columns = np.array(columns, np.intp)
+        """Where each way stands among all the enabled ones, whose vectors are stacked once."""
+        self.ways = [enabled[column] for column in columns]
+        self.by_id = {way.id: way for way in self.ways}
+        self.with_state = [index for index, way in enumerate(self.ways) if way.state]
+        self.with_check = [index for index, way in enumerate(self.ways) if way.check]
+        self.with_postcheck = [way for way in self.ways if way.script(POSTCHECK)]
+        self._regexes: dict[tuple[str, bool, bool], RegexSet] = {}
+
+    def regexes(self, key: str, *, strict: bool = False, of_checks: bool = False) -> RegexSet:
+        """The ways' or their checks' regexes under one frontmatter key."""
+        if (key, strict, of_checks) not in self._regexes:
+
+            def triggers(way: Way) -> Triggers:
+                found = (way.check.triggers if way.check else None) if of_checks else way.triggers
+                return found if found and (key != "pattern" or found.strict == strict) else _NONE
+
+            found = RegexSet(self.ways, lambda way: getattr(triggers(way), key))
+            self._regexes[key, strict, of_checks] = found
+        return self._regexes[key, strict, of_checks]
+
+    @cached_property
+    def english_aliases(self) -> Overlap:
+        return self._alias_overlap([_heading(way) for way in self.ways])
+
+    @cached_property
+    def all_aliases(self) -> Overlap:
+        locales = [" ".join(alias.text for alias in way.locales) for way in self.ways]
+        return self._alias_overlap(
+            [f"{_heading(way)} {more}" for way, more in zip(self.ways, locales, strict=True)]
+        )
+
+    @cached_property
+    def bodies(self) -> Overlap:
+        return Overlap([f"{_heading(way)} {way.body}" for way in self.ways])
+
+    def _alias_overlap(self, headings: list[str]) -> Overlap:
+        """Aliases are too short to tell which words are common, so the bodies help to."""
+        whole = [f"{heading} {way.body}" for heading, way in zip(headings, self.ways, strict=True)]
+        return Overlap(headings, background=whole)
+
+
+_NONE = Triggers()
+
+
+def _heading(way: Way) -> str:
+    return f"{way.aliases[0].text} {way.id.rpartition('/')[2]}"
