@@ -1,0 +1,168 @@
+"""One agent's memory, during one hook call.
+
+Reads go to the store at once. Writes wait for `commit`, so that a call happens whole or not at
+all, and no lock is held while it scans, judges or runs scripts.
+"""
+
+import json
+import sqlite3
+import time
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Literal, NamedTuple
+
+from ways_runtime.session.store import transaction
+from ways_runtime.text.safe import well_formed
+
+MAIN_AGENT = ""
+MarkerKind = Literal["way", "check"]
+
+# A call is asked about again only by its own client, within seconds.
+_CALL_SECONDS = 60
+_DAY_SECONDS = 24 * 60 * 60
+
+
+class Marker(NamedTuple):
+    """Where the conversation stood when a way or check was last shown."""
+
+    tokens: int
+    scan: int
+    fires: int
+
+
+@dataclass
+class AgentState:
+    scope: str = "agent"
+    turn: int = 0
+    scans: int = 0
+    tokens: int = 0
+    stale_tokens: int | None = None
+    """The use just before a compaction, which a lagging transcript goes on reporting."""
+    reported_window: int | None = None
+    long_window: bool = False
+    response: str = ""
+    transcript_offset: int | None = None
+
+
+class Conversation:
+    def __init__(self, database: sqlite3.Connection, session: str, agent: str, project: Path):
+        self.database = database
+        self.session = session
+        self.agent = agent
+        self.project = project
+        self.write_failure: sqlite3.Error | None = None
+        self._writes: list[tuple[str, Sequence[object]]] = []
+        self._forgotten = False
+
+    @cached_property
+    def state(self) -> AgentState:
+        return self._state_of(self.agent)
+
+    @cached_property
+    def main_state(self) -> AgentState:
+        return self.state if self.agent == MAIN_AGENT else self._state_of(MAIN_AGENT)
+
+    def markers(self, kind: MarkerKind = "way") -> dict[str, Marker]:
+        if self._forgotten:
+            return {}
+        query = (
+            "SELECT way, tokens, scan, fires FROM markers WHERE (session, agent, kind) = (?,?,?)"
+        )
+        rows = self.database.execute(query, [self.session, self.agent, kind])
+        return {way: Marker(*marker) for way, *marker in rows}
+
+    def mark(self, kind: MarkerKind, way: str, marker: Marker) -> None:
+        values = [self.session, self.agent, kind, way, *marker]
+        self.write("REPLACE INTO markers VALUES (?, ?, ?, ?, ?, ?, ?)", values)
+
+    def forget_shown(self) -> None:
+        self._forgotten = True
+        self.write(
+            "DELETE FROM markers WHERE (session, agent) = (?, ?)", [self.session, self.agent]
+        )
+
+    def remember(self, **fields: object) -> None:
+        """Set fields of `AgentState`."""
+        vars(self.state).update(fields)
+        self._update(", ".join(f"{name} = ?" for name in fields), list(fields.values()))
+
+    def advance(self, counter: Literal["turn", "scans"]) -> None:
+        """In SQL, so that parallel calls each count."""
+        self._update(f"{counter} = {counter} + 1", [])
+        setattr(self.state, counter, getattr(self.state, counter) + 1)
+
+    def log(self, kind: str, way: str | None = None, /, **data: Any) -> None:
+        self.write(
+            f"INSERT INTO events {_EVENT_COLUMNS} VALUES ({_EVENT})", self._event(kind, way, data)
+        )
+
+    def log_error(self, message: str, way: str | None = None) -> None:
+        """Once a session: a broken file is just as broken on the next call."""
+        event = self._event("error", way, {"message": message})
+        self.write(
+            f"INSERT INTO events {_EVENT_COLUMNS} SELECT {_EVENT} WHERE NOT EXISTS "
+            "(SELECT 1 FROM events WHERE (session, kind) = (?, 'error') AND way IS ? AND data = ?)",
+            [*event, self.session, way, event[-1]],
+        )
+
+    def drop_old(self, retention_days: float, *, sessions_too: bool) -> None:
+        now = time.time()
+        cutoff = [now - retention_days * _DAY_SECONDS]
+        self.write("DELETE FROM calls WHERE at < ?", [now - _CALL_SECONDS])
+        self.write("DELETE FROM events WHERE at < ?", cutoff)
+        if sessions_too:
+            ended = "SELECT session FROM agents GROUP BY session HAVING max(seen_at) < ?"
+            for table in ("markers", "messages", "holds", "agents"):
+                self.write(f"DELETE FROM {table} WHERE session IN ({ended})", cutoff)
+
+    def write(self, statement: str, values: Sequence[object]) -> None:
+        self._writes.append((statement, values))
+
+    def output_of(self, call: str) -> str | None:
+        """What an earlier attempt at this call decided to show, if it got that far."""
+        row = self.database.execute("SELECT output FROM calls WHERE id = ?", [call]).fetchone()
+        return None if row is None else str(row[0])
+
+    def commit(self, call: str, claim: Callable[[], str]) -> str:
+        """Run `claim` under the write lock, and store its output along with every write.
+
+        If the store takes no write, the output still stands: guidance is then shown unrecorded.
+        """
+        output = None
+        try:
+            with transaction(self.database):
+                if (earlier := self.output_of(call)) is not None:
+                    return earlier
+                output = claim()
+                now = time.time()
+                self.database.execute(_TOUCH_AGENT, [self.session, self.agent, now])
+                for statement, values in self._writes:
+                    self.database.execute(statement, values)
+                self.database.execute("INSERT INTO calls VALUES (?, ?, ?)", [call, now, output])
+        except sqlite3.OperationalError as error:
+            self.write_failure = error
+        return claim() if output is None else output
+
+    def _state_of(self, agent: str) -> AgentState:
+        columns = ", ".join(AgentState.__dataclass_fields__)
+        query = f"SELECT {columns} FROM agents WHERE (session, agent) = (?, ?)"
+        return AgentState(*self.database.execute(query, [self.session, agent]).fetchone() or ())
+
+    def _update(self, assignments: str, values: list[object]) -> None:
+        statement = f"UPDATE agents SET {assignments} WHERE (session, agent) = (?, ?)"
+        self.write(statement, [*values, self.session, self.agent])
+
+    def _event(self, kind: str, way: str | None, data: Mapping[str, Any]) -> list[object]:
+        known = json.dumps({key: value for key, value in data.items() if value is not None})
+        where = [self.session, self.agent, well_formed(str(self.project)), self.main_state.turn]
+        return [time.time(), *where, kind, way, known]
+
+
+_EVENT_COLUMNS = "(at, session, agent, project, turn, kind, way, data)"
+_EVENT = "?, ?, ?, ?, ?, ?, ?, ?"
+_TOUCH_AGENT = """
+    INSERT INTO agents (session, agent, seen_at) VALUES (?, ?, ?)
+    ON CONFLICT DO UPDATE SET seen_at = excluded.seen_at
+"""

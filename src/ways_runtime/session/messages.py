@@ -1,0 +1,41 @@
+"""Scanning each message once, though it may arrive both through the queue and as a prompt."""
+
+import hashlib
+
+from ways_runtime.session.conversation import Conversation
+from ways_runtime.session.transcript import Transcript
+
+# Messages left in the queue when a turn ends become prompts one turn after another.
+_TURNS_IN_THE_QUEUE = 5
+
+
+def take_queued(conversation: Conversation, transcript: Transcript) -> list[str]:
+    """The messages typed mid-turn that no lane has scanned yet."""
+    offset = conversation.state.transcript_offset
+    messages, end = transcript.queued_messages(offset)
+    fresh = [m for m in dict.fromkeys(messages) if _is_first_arrival(conversation, m, "queued")]
+    if end != offset:
+        conversation.remember(transcript_offset=end)
+        # The queue has now been read past every earlier prompt's row.
+        conversation.write(
+            "DELETE FROM messages WHERE (session, lane) = (?, 'prompt') AND turn < ?",
+            [conversation.session, conversation.state.turn],
+        )
+    return fresh
+
+
+def is_new_prompt(conversation: Conversation, prompt: str) -> bool:
+    return _is_first_arrival(conversation, prompt.strip(), "prompt")
+
+
+def _is_first_arrival(conversation: Conversation, text: str, lane: str) -> bool:
+    """A second arrival uses up the first, so the same words typed again later are scanned."""
+    key = [conversation.session, hashlib.sha256(text.encode()).hexdigest()[:16]]
+    turn = conversation.state.turn
+    other_lane = "FROM messages WHERE (session, digest) = (?, ?) AND lane != ? AND turn >= ?"
+    values = [*key, lane, turn - _TURNS_IN_THE_QUEUE]
+    if conversation.database.execute(f"SELECT 1 {other_lane}", values).fetchone():
+        conversation.write(f"DELETE {other_lane}", values)
+        return False
+    conversation.write("REPLACE INTO messages VALUES (?, ?, ?, ?)", [*key, lane, turn])
+    return True

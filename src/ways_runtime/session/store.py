@@ -1,0 +1,144 @@
+"""Connections to the SQLite store, and what happens when it fails."""
+
+import os
+import sqlite3
+import time
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
+from pathlib import Path
+
+from ways_runtime.problems import WaysError
+from ways_runtime.session import schema
+
+_BUSY_SECONDS = 2.0
+_CORRUPT = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
+
+# Opening a connection takes as long as the rest of a hook call, so a resident keeps them.
+_idle: list[tuple[tuple[Path, int], sqlite3.Connection]] = []
+
+
+class StoreError(WaysError):
+    """The store cannot be used for now. It was left as it is."""
+
+    def __init__(self, path: Path, cause: object, remedy: str = "") -> None:
+        remedy = remedy or "check its permissions, the free space, and what else has it open"
+        super().__init__(f"the store {path} cannot be used ({cause}); {remedy}")
+
+
+class StoreSetAsideError(WaysError):
+    """The store was corrupt. The next connection starts a new one."""
+
+
+@contextmanager
+def connected(path: Path) -> Iterator[sqlite3.Connection]:
+    """A connection to an up-to-date store, which is created if there is none."""
+    database, identity = None, (path, 0)
+    try:
+        identity = (path, _inode(path))
+        database = _reuse(identity) or _connect(path)
+        _upgrade(database, path)
+        yield database
+        _idle.append((identity, database))
+        database = None
+    except sqlite3.Error as error:
+        if _is_corruption(error):
+            # Before closing, which would delete the write-ahead log.
+            raise _set_aside(*identity, error) from error
+        raise StoreError(path, error) from error
+    finally:
+        if database:
+            database.close()
+
+
+@contextmanager
+def inspected(path: Path) -> Iterator[sqlite3.Connection]:
+    """For commands that only read: a missing store is an empty one, and a bad one is not moved."""
+    try:
+        with closing(_connect(path) if path.exists() else in_memory()) as database:
+            _upgrade(database, path)
+            yield database
+    except sqlite3.Error as error:
+        remedy = "the next hook call will set it aside and start another"
+        raise StoreError(path, error, remedy if _is_corruption(error) else "") from error
+
+
+def in_memory() -> sqlite3.Connection:
+    database = _connect(":memory:")
+    schema.migrate(database)
+    return database
+
+
+@contextmanager
+def transaction(database: sqlite3.Connection) -> Iterator[None]:
+    """Takes the write lock first, so that what is read inside still holds at the commit."""
+    database.execute("BEGIN IMMEDIATE")
+    with database:
+        yield
+
+
+def _is_corruption(error: sqlite3.Error) -> bool:
+    return getattr(error, "sqlite_errorcode", 0) & 0xFF in _CORRUPT
+
+
+def _inode(path: Path) -> int:
+    try:
+        if not path.exists():
+            # Events hold prompts, so the file is private from its first byte.
+            path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
+            with suppress(FileExistsError):
+                path.touch(mode=0o600, exist_ok=False)
+        return path.stat().st_ino
+    except OSError as error:
+        raise StoreError(path, error.strerror) from error
+
+
+def _reuse(identity: tuple[Path, int]) -> sqlite3.Connection | None:
+    with suppress(IndexError):
+        while True:
+            kept_for, database = _idle.pop()
+            if kept_for == identity:
+                return database
+            database.close()
+    return None
+
+
+def _connect(path: Path | str) -> sqlite3.Connection:
+    database = sqlite3.connect(path, _BUSY_SECONDS, isolation_level=None, check_same_thread=False)
+    database.row_factory = sqlite3.Row
+    return database
+
+
+def _upgrade(database: sqlite3.Connection, path: Path) -> None:
+    version, latest = schema.version_of(database), len(schema.MIGRATIONS)
+    if version > latest:
+        cause = f"its schema is version {version}, and this version reads up to {latest}"
+        raise StoreError(path, cause, "upgrade ways-runtime")
+    # A power cut may cost the last few markers, which is cheaper than a flush on every call.
+    database.execute("PRAGMA synchronous = NORMAL")
+    if version < latest:
+        with _maintenance(path):
+            database.execute("PRAGMA journal_mode = WAL")
+            schema.migrate(database)
+
+
+def _set_aside(path: Path, inode: int, error: sqlite3.Error) -> StoreSetAsideError:
+    aside = path.with_name(f"{path.name}.corrupt-{time.time_ns()}")
+    with _maintenance(path):
+        # Another process may have been first, and the file there now is the new store.
+        if path.exists() and path.stat().st_ino == inode:
+            for suffix in ("-wal", "-shm", ""):
+                with suppress(FileNotFoundError):
+                    os.rename(f"{path}{suffix}", f"{aside}{suffix}")
+    return StoreSetAsideError(f"the store was corrupt ({error}), and is kept as {aside}")
+
+
+@contextmanager
+def _maintenance(path: Path) -> Iterator[None]:
+    """SQLite's own busy timeout covers neither switching to WAL nor moving the file."""
+    from filelock import FileLock  # Slow to import, and needed once in a store's life.
+
+    try:
+        with FileLock(f"{path}.lock", timeout=2 * _BUSY_SECONDS):
+            yield
+    except OSError as error:
+        raise StoreError(path, error) from error

@@ -1,0 +1,147 @@
+"""Claude Code's transcript. It may be huge, missing or half written, so it is never read whole."""
+
+import json
+import os
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from ways_runtime.text.safe import well_formed
+
+_FIRST_BLOCK_BYTES = 16 * 1024
+_MOST_BYTES = 16 * 1024 * 1024
+# More prose than the Bash budget could use. A long turn need not be read back to its start.
+_PROSE_CHARS = 2000
+_PROSE_BYTES = 256 * 1024
+_USAGE_KEYS = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens")
+_MACHINE_OPENINGS = (
+    *("<task-notification", "<system-reminder", "<local-command", "<command-"),
+    *("<persisted-output", "<cross-session-message", "[SYSTEM NOTIFICATION"),
+    "Base directory for this skill:",
+)
+
+Row = dict[str, Any]
+
+
+class Usage(NamedTuple):
+    tokens: int
+    model: str
+
+
+def is_machine_made(text: str) -> bool:
+    return text[:200].lstrip().startswith(_MACHINE_OPENINGS)
+
+
+@dataclass(frozen=True)
+class Transcript:
+    path: str
+
+    def of_subagent(self, agent: str) -> "Transcript":
+        if not self.path or "/" in agent:
+            return Transcript("")
+        return Transcript(f"{self.path.removesuffix('.jsonl')}/subagents/agent-{agent}.jsonl")
+
+    @property
+    def size(self) -> int:
+        try:
+            return os.path.getsize(self.path) if os.path.isfile(self.path) else 0
+        except (OSError, ValueError):
+            return 0
+
+    def usage(self) -> Usage | None:
+        """The context in use at the last reply. A compaction since then leaves none."""
+        for _, row in self._rows_backwards(_MOST_BYTES, (b'"usage"', b"compact_boundary")):
+            if row.get("type") == "system" and row.get("subtype") == "compact_boundary":
+                return Usage(0, "")
+            message = _reply(row)
+            if isinstance(usage := message.get("usage"), dict):
+                counts = [count for key in _USAGE_KEYS if isinstance(count := usage.get(key), int)]
+                return Usage(min(max(sum(counts), 0), 2**40), str(message.get("model")))
+        return None
+
+    def prose_since_human_turn(self) -> str:
+        texts: list[str] = []
+        for _, row in self._rows_backwards(_PROSE_BYTES, (b'"assistant"', b'"user"')):
+            if _is_human_turn(row) or sum(map(len, texts)) >= _PROSE_CHARS:
+                break
+            if text := _text(_reply(row).get("content")):
+                texts.append(text)
+        return "\n\n".join(reversed(texts))
+
+    def queued_messages(self, offset: int | None) -> tuple[list[str], int]:
+        """What was typed mid-turn after `offset`, and the offset to go on from.
+
+        With no offset, or one that the file has shrunk under, the current turn is read.
+        """
+        size = self.size
+        if offset is None or offset > size:
+            rows = self._rows_backwards(_MOST_BYTES, (b'"user"',))
+            offset = next((start for start, row in rows if _is_human_turn(row)), 0)
+        offset = max(offset, size - _MOST_BYTES)
+        block = self._read(offset, size)
+        whole_lines = block[: block.rfind(b"\n") + 1]
+        rows_found = (_row(line) for line in whole_lines.split(b"\n") if b'"enqueue"' in line)
+        texts = [
+            _text(row.get("content"))
+            for row in rows_found
+            if (row.get("type"), row.get("operation")) == ("queue-operation", "enqueue")
+        ]
+        return [t for t in texts if t and not is_machine_made(t)], offset + len(whole_lines)
+
+    def _rows_backwards(self, most: int, wanted: tuple[bytes, ...]) -> Iterator[tuple[int, Row]]:
+        """Each row with its offset. Lines that hold nothing `wanted` are not even parsed."""
+        end = self.size
+        floor, step, pending = max(end - most, 0), _FIRST_BLOCK_BYTES, b""
+        while end > floor:
+            start = max(end - step, floor)
+            block = self._read(start, end) + pending
+            stop = len(block)
+            while (newline := block.rfind(b"\n", 0, stop)) >= 0 or (start == 0 and stop):
+                line = block[newline + 1 : stop]
+                if any(marker in line for marker in wanted):
+                    yield start + newline + 1, _row(line)
+                stop = max(newline, 0)
+            end, step, pending = start, step * 2, block[:stop]
+
+    def _read(self, start: int, end: int) -> bytes:
+        if end > start:
+            with suppress(OSError), open(self.path, "rb", buffering=0) as file:
+                return os.pread(file.fileno(), end - start, start)
+        return b""
+
+
+def _row(line: bytes) -> Row:
+    with suppress(ValueError, RecursionError):
+        if isinstance(row := json.loads(line), dict):
+            return row
+    return {}
+
+
+def _message(row: Row) -> Row:
+    return message if isinstance(message := row.get("message"), dict) else {}
+
+
+def _reply(row: Row) -> Row:
+    """The message of a row that a model wrote. Claude Code makes up `<synthetic>` ones."""
+    real = row.get("type") == "assistant" and _message(row).get("model") != "<synthetic>"
+    return _message(row) if real else {}
+
+
+def _blocks(content: object) -> list[Row]:
+    if isinstance(content, str):
+        return [{"type": "text", "text": content}]
+    return [b for b in content if isinstance(b, dict)] if isinstance(content, list) else []
+
+
+def _text(content: object) -> str:
+    texts = (block.get("text") for block in _blocks(content) if block.get("type") == "text")
+    return well_formed("\n\n".join(text for text in texts if isinstance(text, str)).strip())
+
+
+def _is_human_turn(row: Row) -> bool:
+    if row.get("type") != "user" or row.get("isMeta") or row.get("isCompactSummary"):
+        return False
+    content = _message(row).get("content")
+    is_result = any(block.get("type") == "tool_result" for block in _blocks(content))
+    return not is_result and not is_machine_made(_text(content))
