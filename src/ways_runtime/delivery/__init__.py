@@ -1,0 +1,1 @@
+"""From ways that fired to text that reaches the agent."""

@@ -1,0 +1,57 @@
+"""Fitting guidance into what Claude Code passes on whole."""
+
+import re
+from pathlib import Path
+
+from ways_runtime.limits import CONTEXT_UTF16_UNITS
+from ways_runtime.text.safe import utf16_units
+
+SEPARATOR = "\n\n"
+_MIN_MACRO_UNITS = 2000
+_FENCE_OR_HEADING = re.compile(r"^(?:(```|~~~)|#{1,6} )", re.MULTILINE)
+
+
+class Budget:
+    def __init__(self) -> None:
+        self._texts: list[str] = []
+        self._left = CONTEXT_UTF16_UNITS
+
+    def take(self, text: str) -> bool:
+        """Add the text whole, or not at all."""
+        cost = utf16_units(text) + (len(SEPARATOR) if self._texts else 0)
+        if cost > self._left:
+            return False
+        self._texts.append(text)
+        self._left -= cost
+        return True
+
+    @property
+    def text(self) -> str:
+        return SEPARATOR.join(self._texts)
+
+
+def render(body: str, source: Path, macro: str = "", *, macro_first: bool = False) -> str:
+    """A way's text. One that no budget could hold is cut, and says where the rest is."""
+    room = CONTEXT_UTF16_UNITS - len(SEPARATOR)
+    macro = _head(macro, max(room - utf16_units(body), _MIN_MACRO_UNITS))
+    room = room - utf16_units(macro) if macro else CONTEXT_UTF16_UNITS
+    if utf16_units(body) > room:
+        pointer = f"{SEPARATOR}[Cut to fit. The rest is in {source}]"
+        body = _whole_sections(_head(body, room - utf16_units(pointer))) + pointer
+    return SEPARATOR.join(filter(None, (macro, body) if macro_first else (body, macro)))
+
+
+def _head(text: str, units: int) -> str:
+    return text.encode("utf-16-le")[: 2 * max(units, 0)].decode("utf-16-le", "ignore")
+
+
+def _whole_sections(head: str) -> str:
+    """Up to the last heading. Failing one that keeps much, up to the last paragraph or line."""
+    end, in_code = 0, False
+    for found in _FENCE_OR_HEADING.finditer(head):
+        if found[1]:
+            in_code = not in_code
+        elif not in_code:
+            end = found.start()
+    ends = (end, head.rfind(SEPARATOR), head.rfind("\n"))
+    return head[: next((end for end in ends if end > len(head) / 10), len(head))].rstrip()

@@ -1,0 +1,117 @@
+"""One hook call's offers, on their way to the agent.
+
+In order: refire, the relevance gate, macros, and then, under the store's lock, refire again, the
+budget and the record. Only what reaches the agent is recorded as fired.
+"""
+
+from collections.abc import Iterable
+
+from ways_runtime.delivery.budget import SEPARATOR, Budget, render
+from ways_runtime.delivery.gate import through_gate
+from ways_runtime.delivery.offer import CheckOffer, Offer, Recipient
+from ways_runtime.delivery.refire import is_due
+from ways_runtime.delivery.scripts import MacroRun, Scripts
+from ways_runtime.matching import checks
+from ways_runtime.session.conversation import Marker
+from ways_runtime.text.safe import utf16_units
+
+
+class Delivery:
+    def __init__(self, recipient: Recipient) -> None:
+        self.scripts = Scripts(recipient)
+        self.markers = recipient.conversation.markers()
+        self._recipient = recipient
+        self._conversation = recipient.conversation
+        self._offers: dict[str, Offer] = {}
+        self._checks: list[CheckOffer] = []
+        self._macros: dict[str, MacroRun] = {}
+        self._budget = Budget()
+
+    def offer(self, offers: Iterable[Offer], judged_on: str | None = None) -> None:
+        """Earlier offers have first call on the budget. `judged_on` is the prompt, if it may be."""
+        due = [
+            offer for offer in offers if offer.way.id not in self._offers and self._is_due(offer)
+        ]
+        if judged_on is not None:
+            due = through_gate(due, judged_on, self._recipient)
+        self._offers |= {offer.way.id: offer for offer in due}
+
+    def offer_checks(self, offers: Iterable[CheckOffer]) -> None:
+        self._checks += offers
+
+    def prepare(self) -> None:
+        """Do all that is slow, before the lock is taken."""
+        ways = {offer.way.id: offer.way for offer in self._offers.values()}
+        ways |= {c.way.id: c.way for c in self._checks if c.way.id not in self.markers}
+        self._macros = self.scripts.macros(list(ways.values()))
+        if self._offers or self._checks:
+            _ = self._recipient.context
+
+    def claim(self) -> str:
+        """Markers are read again, since a parallel call may have shown the same ways."""
+        if not self._offers and not self._checks:
+            return ""
+        self.markers = self._conversation.markers()
+        for offer in self._offers.values():
+            if self._is_due(offer):
+                self._show(offer)
+        earlier = self._conversation.markers("check") if self._checks else {}
+        for check in self._checks:
+            self._show_check(check, earlier[check.way.id].fires if check.way.id in earlier else 0)
+        return self._budget.text
+
+    def _is_due(self, offer: Offer) -> bool:
+        due = is_due(offer, self.markers.get(offer.way.id), self._recipient)
+        # A state holds on every prompt, so its suppressions would only flood the log.
+        if not due and offer.channel != "state":
+            self._recipient.log("way_suppressed", offer, reason="refire")
+        return due
+
+    def _show(self, offer: Offer) -> None:
+        way, macro = offer.way, self._macros.get(offer.way.id)
+        said = macro.text if macro else ""
+        text = render(way.body, way.source, said, macro_first=way.macro == "prepend")
+        parents = offer.evidence.get("boosted_by")
+        if parents and not any(parent in self.markers for parent in parents):
+            reason = "parent-not-shown"
+        elif not text:
+            reason = "empty"
+        elif not self._budget.take(text):
+            reason = "budget"
+        else:
+            before = self.markers.get(way.id)
+            self.markers[way.id] = self._marker(before.fires if before else 0)
+            self._conversation.mark("way", way.id, self.markers[way.id])
+            self._recipient.log(
+                "way_redisclosed" if before else "way_fired",
+                offer,
+                characters=utf16_units(text),
+                context_used=self._recipient.context.used,
+                macro=macro and macro.result,
+            )
+            return
+        self._recipient.log("way_suppressed", offer, reason=reason, macro=macro and macro.result)
+
+    def _show_check(self, offer: CheckOffer, earlier_fires: int) -> None:
+        way, check, marker = offer.way, offer.way.check, self.markers.get(offer.way.id)
+        assert check
+        since = max(self._conversation.state.scans - marker.scan, 0) if marker else None
+        distance = checks.distance(since)
+        score = checks.check_score(offer.match, distance, earlier_fires)
+        if score < check.threshold:
+            return
+        if marker is None and way.id not in self._offers:
+            self._show(Offer(way, "check-pull", {**offer.evidence, "check_match": offer.match}))
+        anchor = check.anchor if checks.needs_anchor(distance) else ""
+        text = render(SEPARATOR.join(filter(None, (anchor, check.text))), way.source.parent)
+        numbers = {"score": round(score, 4), "match": round(offer.match, 4), "distance": distance}
+        as_logged = Offer(way, "check", {**offer.evidence, **numbers})
+        if self._budget.take(text):
+            self._conversation.mark("check", way.id, self._marker(earlier_fires))
+            self._recipient.log("check_fired", as_logged, characters=utf16_units(text))
+        else:
+            self._recipient.log("way_suppressed", as_logged, reason="budget")
+
+    def _marker(self, earlier_fires: int) -> Marker:
+        scans = self._conversation.state.scans
+        return Marker(self._recipient.context.used, scans, earlier_fires + 1)

@@ -1,0 +1,141 @@
+"""One request to a hosted model, through its maker's client."""
+
+import queue
+import threading
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, field
+from importlib import import_module
+from typing import Any, TypeVar
+
+from ways_runtime.delivery.question import ANSWER_SCHEMA, INSTRUCTIONS, JudgeError
+from ways_runtime.limits import JUDGE_SECONDS
+from ways_runtime.settings import Settings
+
+T = TypeVar("T")
+
+_MOST_ANSWER_TOKENS = 1024
+
+
+@dataclass(frozen=True)
+class _Engine:
+    package: str
+    client: str
+    base_url: str
+    model: str = "claude-haiku-4-5"
+
+
+_ENGINES = {
+    "anthropic": _Engine("anthropic", "Anthropic", "https://api.anthropic.com"),
+    "openai": _Engine("openai", "OpenAI", "https://api.openai.com/v1"),
+    "openrouter": _Engine(
+        "openai", "OpenAI", "https://openrouter.ai/api/v1", "anthropic/claude-haiku-4.5"
+    ),
+}
+
+
+@dataclass(frozen=True)
+class Judge:
+    package: str
+    client: str
+    base_url: str
+    model: str
+    key: str = field(repr=False)
+
+    @classmethod
+    def of(cls, settings: Settings, key: str) -> "Judge":
+        engine = _ENGINES[settings.gate_engine]
+        base_url = settings.gate_base_url or engine.base_url
+        return cls(
+            engine.package, engine.client, base_url, settings.gate_model or engine.model, key
+        )
+
+    def preload(self) -> None:
+        """The clients take a second or more to import, which a first prompt need not wait for."""
+        with suppress(JudgeError):
+            _within(0, lambda: import_module(self.package))
+
+    def ask(self, question: str, seconds_left: float) -> str:
+        """The answer's text. One try."""
+        deadline = time.monotonic() + seconds_left
+        client = _within(seconds_left, self._connect)
+        send = self._ask_anthropic if self.package == "anthropic" else self._ask_openai
+        # Closing the client ends a request that we have given up on.
+        with client:
+            seconds = min(JUDGE_SECONDS, deadline - time.monotonic())
+            return _within(seconds, lambda: send(client, question))
+
+    def _connect(self) -> Any:
+        connect = getattr(import_module(self.package), self.client)
+        return connect(
+            api_key=self.key, base_url=self.base_url, max_retries=0, timeout=JUDGE_SECONDS
+        )
+
+    def _ask_anthropic(self, client: Any, question: str) -> str:
+        reply = client.messages.create(
+            model=self.model,
+            max_tokens=_MOST_ANSWER_TOKENS,
+            system=INSTRUCTIONS,
+            messages=[{"role": "user", "content": question}],
+            output_config={"format": {"type": "json_schema", "schema": ANSWER_SCHEMA}},
+        )
+        _raise_error_in_body(reply)
+        if reply.stop_reason != "end_turn":
+            raise JudgeError("the model refused, or was cut off")
+        return "".join(block.text for block in reply.content if block.type == "text")
+
+    def _ask_openai(self, client: Any, question: str) -> str:
+        schema = {"name": "verdicts", "strict": True, "schema": ANSWER_SCHEMA}
+        reply = client.chat.completions.create(
+            model=self.model,
+            max_completion_tokens=_MOST_ANSWER_TOKENS,
+            messages=[
+                {"role": "system", "content": INSTRUCTIONS},
+                {"role": "user", "content": question},
+            ],
+            response_format={"type": "json_schema", "json_schema": schema},
+        )
+        _raise_error_in_body(reply)
+        choice = reply.choices[0]
+        if choice.finish_reason != "stop" or choice.message.refusal:
+            raise JudgeError("the model refused, or was cut off")
+        return str(choice.message.content)
+
+
+def _raise_error_in_body(reply: object) -> None:
+    if error := getattr(reply, "error", None):
+        code = error.get("code") if isinstance(error, dict) else None
+        status = code if isinstance(code, int) else None
+        raise JudgeError("the server reported an error inside an HTTP 200", status)
+
+
+def _within(seconds: float, work: Callable[[], T]) -> T:
+    """A client's timeout is for each read, so a slow drip would outlast it. This one is whole."""
+    outcome: queue.SimpleQueue[T | JudgeError] = queue.SimpleQueue()
+
+    def attempt() -> None:
+        try:
+            outcome.put(work())
+        except Exception as error:
+            outcome.put(_described(error))
+
+    threading.Thread(target=attempt, daemon=True).start()
+    try:
+        result = outcome.get(timeout=max(seconds, 0))
+    except queue.Empty:
+        raise JudgeError("no answer in time") from None
+    if isinstance(result, JudgeError):
+        raise result
+    return result
+
+
+def _described(error: Exception) -> JudgeError:
+    if isinstance(error, JudgeError):
+        return error
+    if isinstance(error, ImportError):
+        return JudgeError("its client is not installed; install ways-runtime with `[judge]`")
+    if (response := getattr(error, "response", None)) is not None:
+        status = response.status_code
+        return JudgeError(f"HTTP {status}", status, response.headers.get("retry-after", ""))
+    return JudgeError(f"the request failed with {type(error).__name__}")

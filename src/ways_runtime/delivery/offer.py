@@ -1,0 +1,60 @@
+"""A way that a lane wants shown, and who it is for."""
+
+import time
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+from ways_runtime.library.way import CORE_ID, Way
+from ways_runtime.scan.workspace import Workspace
+from ways_runtime.session.context import Context, read_context
+from ways_runtime.session.conversation import Conversation
+from ways_runtime.session.transcript import Transcript
+
+# Kept back from anything that waits, for claiming and replying.
+_CLOSING_SECONDS = 0.7
+
+
+@dataclass(frozen=True)
+class Offer:
+    way: Way
+    channel: str
+    evidence: Mapping[str, Any] = field(default_factory=dict)
+    """Why, as it is logged."""
+
+    @property
+    def once_a_reset(self) -> bool:
+        at_start = self.way.state is not None and self.way.state.kind == "session-start"
+        return self.way.id == CORE_ID or (self.channel == "state" and at_start)
+
+
+@dataclass(frozen=True)
+class CheckOffer:
+    way: Way
+    match: float
+    evidence: Mapping[str, Any] = field(default_factory=dict)
+
+
+@dataclass
+class Recipient:
+    """The agent that one hook call is for."""
+
+    workspace: Workspace
+    conversation: Conversation
+    transcript: Transcript
+    environment: Mapping[str, str]
+    deadline: float
+
+    @cached_property
+    def context(self) -> Context:
+        window = self.workspace.settings.context_window
+        return read_context(self.conversation, self.transcript, window, self.environment)
+
+    @property
+    def seconds_left(self) -> float:
+        return max(self.deadline - _CLOSING_SECONDS - time.time(), 0)
+
+    def log(self, kind: str, offer: Offer, **more: Any) -> None:
+        data = {"trigger_channel": offer.channel, **offer.evidence, **more}
+        self.conversation.log(kind, offer.way.id, **data)

@@ -1,0 +1,103 @@
+"""Macros and postchecks: which may run, and with what around them."""
+
+import os
+import time
+from collections.abc import Sequence
+from typing import Literal, NamedTuple
+
+from ways_runtime.delivery.offer import Recipient
+from ways_runtime.delivery.processes import Finished, run_scripts
+from ways_runtime.files import read_text
+from ways_runtime.library.way import MACRO, POSTCHECK, Way
+from ways_runtime.problems import Problems
+from ways_runtime.scan.workspace import Workspace
+
+_TRUST_FILE = "trusted-project-macros"
+
+
+class MacroRun(NamedTuple):
+    result: Literal["spoke", "silent", "failed", "untrusted", "missing"]
+    text: str = ""
+
+
+def is_trusted(workspace: Workspace) -> bool:
+    """Whether the user has allowed this project's own scripts to run."""
+    listed = (read_text(workspace.places.claude / _TRUST_FILE, Problems()) or "").splitlines()
+    paths = (os.path.expanduser(p.strip()) for p in (*workspace.settings.trusted_projects, *listed))
+    # A relative entry would name whichever project the hook happens to run in.
+    return any(os.path.isabs(p) and os.path.realpath(p) == str(workspace.project) for p in paths)
+
+
+class Scripts:
+    """All the scripts of one hook call, which share its time limit."""
+
+    def __init__(self, recipient: Recipient) -> None:
+        self._recipient = recipient
+        self._seconds = recipient.workspace.settings.script_seconds
+
+    def macros(self, ways: Sequence[Way]) -> dict[str, MacroRun]:
+        wanted = [way for way in ways if way.macro]
+        runs = {way.id: MacroRun("untrusted" if way.script(MACRO) else "missing") for way in wanted}
+        for way, finished in self._run(wanted, MACRO, b""):
+            text = finished.output.decode(errors="replace").strip()
+            if finished.status == 0:
+                runs[way.id] = MacroRun("spoke" if text else "silent", text)
+                continue
+            runs[way.id] = MacroRun("failed")
+            if finished.status is not None:
+                cause = (
+                    f"{way.script(MACRO)} exited with {finished.status}, so its output is unused"
+                )
+                self._recipient.conversation.log_error(
+                    f"{cause}; run it with bash to see why", way.id
+                )
+        return runs
+
+    def postchecks(self, ways: Sequence[Way], payload: bytes) -> list[Way]:
+        """The ways whose postcheck asks for them."""
+        return [
+            way for way, finished in self._run(ways, POSTCHECK, payload) if finished.status == 0
+        ]
+
+    def _run(self, ways: Sequence[Way], name: str, stdin: bytes) -> list[tuple[Way, Finished]]:
+        workspace, conversation = self._recipient.workspace, self._recipient.conversation
+        runnable = [
+            (way, script)
+            for way in ways
+            if (script := way.script(name)) and (not way.root.confined_to or is_trusted(workspace))
+        ]
+        if not runnable:
+            return []
+        started, seconds = time.monotonic(), min(self._seconds, self._recipient.seconds_left)
+        paths = [script for _, script in runnable]
+        try:
+            results = run_scripts(paths, stdin, workspace.project, self._environment(), seconds)
+        except (OSError, ValueError) as error:
+            conversation.log_error(
+                f"{name} could not be started ({error}); check bash and the project"
+            )
+            return [(way, Finished(None, b"")) for way, _ in runnable]
+        finally:
+            self._seconds -= time.monotonic() - started
+        for (way, script), finished in zip(runnable, results, strict=True):
+            if finished.status is None:
+                remedy = "make it quicker, or raise `script_seconds`"
+                conversation.log_error(f"{script} ran out of time and was killed; {remedy}", way.id)
+        return [(way, finished) for (way, _), finished in zip(runnable, results, strict=True)]
+
+    def _environment(self) -> dict[str, str]:
+        recipient, context = self._recipient, self._recipient.context
+        conversation = recipient.conversation
+        folders = recipient.environment.get("PATH", os.defpath).split(os.pathsep)
+        return {
+            **recipient.environment,
+            # Scripts run in the project's folder, which must supply no program or Python module.
+            "PATH": os.pathsep.join(filter(os.path.isabs, folders)) or os.defpath,
+            "PYTHONSAFEPATH": "1",
+            "CLAUDE_SESSION_ID": conversation.session,
+            "CLAUDE_PROJECT_DIR": str(recipient.workspace.project),
+            "WAYS_SCOPE": conversation.state.scope,
+            "WAYS_CONTEXT_USED": str(context.used),
+            "WAYS_CONTEXT_REMAINING": str(context.remaining),
+            "WAYS_CONTEXT_PCT_REMAINING": str(100 * context.remaining // context.window),
+        }
