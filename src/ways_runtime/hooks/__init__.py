@@ -1,0 +1,1 @@
+"""The hook: its client, the resident process, the lanes, and installing them."""

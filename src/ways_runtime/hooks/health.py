@@ -1,0 +1,26 @@
+"""Why the hook is doing less than it could."""
+
+from collections.abc import Iterator
+from importlib.util import find_spec
+
+from ways_runtime.delivery.gate import configured_judge
+from ways_runtime.scan.workspace import Workspace
+
+
+def degradations(workspace: Workspace) -> Iterator[str]:
+    """Each as its cause, a semicolon, and its remedy."""
+    if workspace.bundle_error:
+        yield workspace.bundle_error
+    if semantics := workspace.scanner.semantics:
+        manifest = semantics.bundle.manifest
+        for lane in semantics.lanes:
+            if lane not in manifest.calibration:
+                reason = manifest.uncalibrated.get(lane, "no reason is given").partition("; ")[0]
+                yield f"lane {lane} is uncalibrated ({reason}); mend its probes and rebuild"
+    yield from map(str, workspace.problems.errors)
+    judge = configured_judge(workspace)
+    if judge and not find_spec(judge.package):
+        yield (
+            f"the relevance gate has a key file, but `{judge.package}` is not installed; "
+            "install ways-runtime with `[judge]`"
+        )
