@@ -1,0 +1,1 @@
+"""The `ways` command: one module a subcommand."""

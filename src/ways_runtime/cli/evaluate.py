@@ -1,0 +1,79 @@
+"""`ways evaluate`."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import click
+
+from ways_runtime.cli import opening
+from ways_runtime.cli.output import json_option, number, print_json, print_table, say
+from ways_runtime.library.labels import SPLITS, WayNames, check_names, read_turns
+from ways_runtime.problems import Problems, WaysError
+from ways_runtime.review.evaluation import run_turn, summarise
+from ways_runtime.review.figures import FIGURES, Bootstrap
+
+
+@click.command()
+@click.argument("file", type=click.Path(path_type=Path))
+@click.option("--split", type=click.Choice(SPLITS), help="Only the turns of this split.")
+@opening.ways_option
+@opening.rule_option
+@opening.language_option
+@json_option
+def evaluate(
+    file: Path,
+    split: str | None,
+    ways: Path | None,
+    rule: str | None,
+    language: str | None,
+    as_json: bool,
+) -> None:
+    """Measure recall, precision, F1 and quiet on FILE's labelled turns. Exit 1 if a pin breaks."""
+    workspace = opening.open_and_announce(ways, {"fire_rule": rule, "language": language})
+    names, problems = WayNames(way.id for way in workspace.library.ways), Problems()
+    turns = [turn for turn in read_turns(file, names, problems) if split in (None, turn.split)]
+    check_names(turns, names, problems)
+    problems.raise_errors()
+    if not turns:
+        raise WaysError(f'{file} has no turns to run; write rows of {{"prompt", "expect"}}')
+
+    results = [run_turn(workspace.scanner, turn, workspace.project) for turn in turns]
+    used = "fitted" if workspace.scanner.fitted else "reference"
+    summary = {"fire_rule": used, **summarise(results, Bootstrap())}
+    if as_json:
+        print_json(summary)
+    else:
+        _print(summary)
+    if summary["broken_pins"]:
+        raise WaysError("\n".join(summary["broken_pins"]))
+
+
+def _print(summary: Mapping[str, Any]) -> None:
+    say(f"The {summary['fire_rule']} rule, with 95% bootstrap intervals", bold=True)
+    groups = {"all": summary}
+    for name in ("kind", "language", "channel"):
+        groups |= {f"{name} {key}": own for key, own in summary[f"by_{name}"].items()}
+    print_table(
+        ["", "turns", *FIGURES, "fires a turn", "characters"],
+        (
+            (
+                name,
+                own["turns"],
+                *(_with_interval(own[figure], own["intervals"][figure]) for figure in FIGURES),
+                number(own["fires_per_turn"]),
+                own.get("characters_per_turn"),
+            )
+            for name, own in groups.items()
+        ),
+    )
+    if lost := summary["lost_at"]:
+        say(f"\nExpected ways were lost as: {', '.join(f'{k} {n}' for k, n in lost.items())}")
+    if confusions := summary["confusions"]:
+        say("\nMost often confused", bold=True)
+        rows = ((row["expected"] or "(nothing)", row["fired"], row["turns"]) for row in confusions)
+        print_table(["expected", "fired", "turns"], rows)
+
+
+def _with_interval(value: float | None, interval: list[float] | None) -> str:
+    return f"{number(value)} ({interval[0]:.2f}–{interval[1]:.2f})" if interval else number(value)

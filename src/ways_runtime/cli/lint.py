@@ -1,0 +1,84 @@
+"""`ways lint`."""
+
+import os
+from pathlib import Path
+
+import click
+
+from ways_runtime.cli.output import json_option, print_json, say
+from ways_runtime.files import Document, read_yaml
+from ways_runtime.library.labels import WayNames, check_names
+from ways_runtime.library.lint import lint_root
+from ways_runtime.library.way import Root
+from ways_runtime.places import Places, current_project
+from ways_runtime.problems import Location, Problem, Problems, WaysError
+from ways_runtime.scan.workspace import Workspace, open_workspace
+from ways_runtime.settings import Settings
+
+_PIPELINE_WAYS = Path("data/ways")
+_PIPELINE_PARAMS = Path("params.yaml")
+
+
+@click.command()
+@click.argument(
+    "folder",
+    metavar="[DIR]",
+    required=False,
+    type=click.Path(exists=True, file_okay=False, path_type=Path),
+)
+@json_option
+def lint(folder: Path | None, as_json: bool) -> None:
+    """List every problem in a library. Exit 1 on errors, 0 on warnings alone.
+
+    DIR defaults to data/ways, or else to the project's ways and your own.
+    """
+    workspace = open_workspace(Places.of(os.environ), current_project(os.environ))
+    presets = _with_pipeline_defaults(workspace.settings).refire_presets
+    problems, ways = Problems(), 0
+    for root in _roots(folder, workspace):
+        library, golden, found = lint_root(root, presets, workspace.scanner.sizes)
+        check_names(golden, WayNames(way.id for way in library.ways), found)
+        if not library.with_core and not found:
+            remedy = "a way is <name>/<name>.md, opening with frontmatter between `---` lines"
+            found.warn("no ways", Location(root.folder), "there are no ways here", remedy)
+        problems += found
+        ways += len(library.ways)
+
+    if as_json:
+        print_json([_as_json(problem) for problem in problems])
+    else:
+        for group in (*problems.warnings_by_kind.values(), problems.errors):
+            for problem in group:
+                say(str(problem))
+        errors = len(problems.errors)
+        say(f"{ways} way(s) loaded, {errors} error(s), {len(problems) - errors} warning(s)")
+    if problems.errors:
+        raise SystemExit(1)
+
+
+def _roots(folder: Path | None, workspace: Workspace) -> list[Root]:
+    if folder or _PIPELINE_WAYS.is_dir():
+        return [Root("lint", folder or _PIPELINE_WAYS)]
+    roots = [tree.root for tree in workspace.library.trees if tree.root.name != "core"]
+    if present := [root for root in roots if root.folder.is_dir()]:
+        return present
+    looked = ", ".join(str(path) for path in (_PIPELINE_WAYS, *(root.folder for root in roots)))
+    raise WaysError(f"there are no ways in {looked}; name the folder to lint")
+
+
+def _with_pipeline_defaults(settings: Settings) -> Settings:
+    """In a pipeline's repository, ways may use presets that only its parameters define."""
+    runtime = read_yaml(_PIPELINE_PARAMS, Problems()).content.get("runtime")
+    layer = Document(_PIPELINE_PARAMS, runtime if isinstance(runtime, dict) else {})
+    return settings.overlaid(layer, Problems())
+
+
+def _as_json(problem: Problem) -> dict[str, object]:
+    return {
+        "file": str(problem.at.file),
+        "line": problem.at.line,
+        "severity": "warning" if problem.warning else "error",
+        "kind": problem.warning,
+        "cause": problem.cause,
+        "remedy": problem.remedy,
+    }

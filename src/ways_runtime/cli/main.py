@@ -1,0 +1,25 @@
+"""The `ways` command."""
+
+import click
+
+from ways_runtime.cli import evaluate, install, introspect, lint, match, status, stop, tune
+from ways_runtime.cli.boundary import Commands
+
+
+@click.group(
+    cls=Commands,
+    commands=[
+        match.match,
+        lint.lint,
+        evaluate.evaluate,
+        install.install,
+        install.uninstall,
+        status.status,
+        stop.stop,
+        introspect.introspect,
+        tune.tune,
+    ],
+)
+@click.version_option(package_name="ways-runtime")
+def main() -> None:
+    """Show a coding agent the guidance that applies, and see why it was shown."""

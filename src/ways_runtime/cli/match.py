@@ -1,0 +1,156 @@
+"""`ways match`."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import click
+
+from ways_runtime import values
+from ways_runtime.bundle.manifest import LateInteraction
+from ways_runtime.cli import opening
+from ways_runtime.cli.output import json_option, number, print_json, print_table, say
+from ways_runtime.files import Row, read_rows
+from ways_runtime.library.labels import SURFACES
+from ways_runtime.matching.decision import Candidate, Decision
+from ways_runtime.problems import Problems
+from ways_runtime.scan.query import Query
+from ways_runtime.scan.situation import Situation
+from ways_runtime.scan.workspace import Workspace
+from ways_runtime.text.safe import one_line
+
+_ALSO_RANS_SHOWN = 3
+_CHUNK_CHARS = 40
+
+
+@click.command()
+@click.argument("text", required=False)
+@click.option("--response", default="", metavar="TEXT", help="What the agent said just before.")
+@click.option("--surface", type=click.Choice(SURFACES), default="prompt", help="What TEXT is.")
+@click.option("--description", default="", metavar="TEXT", help="Of a `--surface bash` command.")
+@click.option(
+    "--batch",
+    type=click.Path(path_type=Path),
+    metavar="FILE",
+    help="Decide each JSONL row's `prompt`, with its `response` if it has one.",
+)
+@click.option("--all", "show_all", is_flag=True, help="List every way in play in the table.")
+@opening.ways_option
+@opening.rule_option
+@opening.language_option
+@json_option
+def match(
+    text: str | None,
+    response: str,
+    surface: str,
+    description: str,
+    batch: Path | None,
+    show_all: bool,
+    ways: Path | None,
+    rule: str | None,
+    language: str | None,
+    as_json: bool,
+) -> None:
+    """Explain which ways TEXT fires, and why the others fall short."""
+    if (text is None) == (batch is None):
+        raise click.UsageError("give either TEXT or --batch FILE")
+    queries = (
+        _read_batch(batch, surface)
+        if batch
+        else [Query(surface, text or "", response, description)]
+    )
+    workspace = opening.open_and_announce(ways, {"fire_rule": rule, "language": language})
+    for query in queries:
+        situation = Situation(query.usual_scope, workspace.project)
+        decision = workspace.scanner.scan(query, situation)
+        for fault in situation.faults:
+            say(": ".join(filter(None, (fault.way, fault.message))), aside=True)
+        if as_json:
+            print_json(decision.as_json(), one_line=bool(batch))
+            continue
+        if batch:
+            say(f"\n> {one_line(query.text, 200)}", bold=True)
+        _explain(decision, workspace, show_all)
+
+
+def _read_batch(path: Path, surface: str) -> list[Query]:
+    def query(row: Row) -> Query:
+        prompt = row.required("prompt", values.text)
+        return Query(surface, prompt, row.optional("response", values.text, ""))
+
+    problems = Problems()
+    queries = read_rows(path, query, problems)
+    problems.raise_errors()
+    return queries
+
+
+def _explain(decision: Decision, workspace: Workspace, show_all: bool) -> None:
+    say(f"Fired: {', '.join(decision.fired) or 'nothing'} (tier: {decision.tier})", bold=True)
+    also_rans = [c for c in decision.candidates if c.outcome in ("not-admitted", "below-threshold")]
+    hidden = (
+        [] if show_all else also_rans[0 if decision.tier == "keyword-only" else _ALSO_RANS_SHOWN :]
+    )
+    listed = decision.candidates[: len(decision.candidates) - len(hidden)]
+    gates = workspace.bundle.manifest.late_interaction if workspace.bundle else LateInteraction()
+    if listed:
+        print_table(
+            ["way", "outcome", "p", "peak", "share", "confirm", "why"],
+            (
+                (
+                    c.way,
+                    c.outcome,
+                    *map(number, (c.probability, c.peak, c.share, c.confirm)),
+                    "; ".join(
+                        _reasons(c, decision, gates, workspace.settings.keyword_floor_probability)
+                    ),
+                )
+                for c in listed
+            ),
+        )
+    if hidden:
+        say(f"{len(hidden)} more in play fell further short; --all lists them.")
+    if decision.checks:
+        say(f"Checks that match: {', '.join(decision.checks)}")
+    if explained := [c for c in listed if c.contributions][: None if show_all else 4]:
+        say("\nWhat each feature adds to the logit:", bold=True)
+        parts = [c.contributions or {} for c in explained]
+        rows = ((name, *(f"{own[name]:+.2f}" for own in parts)) for name in parts[0])
+        print_table(["feature", *(c.way for c in explained)], rows)
+
+
+def _reasons(
+    way: Candidate, decision: Decision, gates: LateInteraction, floor: float
+) -> Iterator[str]:
+    if way.fired and way.score is None:
+        yield f'{way.channel} hit "{one_line(way.matched or "", _CHUNK_CHARS)}"'
+        return
+    if way.outcome == "keyword-gated":
+        bar = way.threshold if decision.tier == "fitted" else floor
+        yield f'hit "{one_line(way.matched or "", _CHUNK_CHARS)}", but p < {bar:.2f}'
+    elif way.peak is not None:
+        yield _late_reason(way, gates)
+    elif way.threshold is not None:
+        yield f"p {'≥' if way.fired else '<'} {way.threshold:.2f}"
+    else:
+        yield "no regex hit"
+    if way.boosted_by:
+        yield f"boosted by {way.boosted_by[0]}"
+    if way.fired and way.peak is None:
+        yield str(way.channel)
+    if (
+        way.won_chunk
+        and way.won_chunk != decision.surface
+        and (way.fired or way.confirm is not None)
+    ):
+        yield f'on "{one_line(way.won_chunk, _CHUNK_CHARS)}"'
+
+
+def _late_reason(way: Candidate, gates: LateInteraction) -> str:
+    if way.confirm is not None:
+        return f"confirm {'≥' if way.fired else '<'} {gates.confirm_gate:.2f}"
+    if way.outcome == "capped":
+        return f"not among the {gates.max_winners_to_confirm} highest peaks"
+    if way.outcome == "not-confirmed":
+        return "its body has no sentence to confirm against"
+    if (way.peak or 0) >= gates.peak_gate or (way.share or 0) >= gates.share_gate:
+        return "crowded out by closer ways"
+    return f"share < {gates.share_gate:.2f}, peak < {gates.peak_gate:.2f}"

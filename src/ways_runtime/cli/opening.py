@@ -1,0 +1,46 @@
+"""What `match`, `evaluate` and `tune` share: the bundle and the ways that they work on."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+import click
+
+from ways_runtime.cli.output import say
+from ways_runtime.problems import WaysError
+from ways_runtime.scan.by_hand import open_by_hand
+from ways_runtime.scan.situation import Situation
+from ways_runtime.scan.workspace import Workspace
+from ways_runtime.settings import FIRE_RULES
+
+ways_option = click.option(
+    "--ways",
+    type=click.Path(path_type=Path),
+    metavar="DIR",
+    help="Use this folder as the only root. None of its scripts run.",
+)
+rule_option = click.option(
+    "--rule", type=click.Choice(FIRE_RULES), help="In place of the `fire_rule` setting."
+)
+language_option = click.option(
+    "--language", metavar="CODE", help="In place of the `language` setting."
+)
+
+
+def open_and_announce(ways: Path | None, overrides: Mapping[str, str | None]) -> Workspace:
+    """With no bundle anywhere, regexes can still be tried on ways that are at hand."""
+    workspace = open_by_hand(ways=ways, overrides=overrides)
+    if workspace.bundle:
+        say(f"Using bundle {workspace.bundle.manifest.id} at {workspace.bundle.folder}", aside=True)
+    elif workspace.library.ways:
+        say(f"Only regexes can match: {workspace.bundle_error}", aside=True)
+    else:
+        raise WaysError(workspace.bundle_error)
+    for problem in (*workspace.setting_problems, *workspace.library.problems.errors):
+        say(str(problem), aside=True)
+    if ways and not workspace.library.ways:
+        raise WaysError(f"no way loaded from {ways}; `ways lint {ways}` says why")
+    if workspace.settings.fire_rule == "fitted" and not workspace.scanner.fitted:
+        say("This bundle has no fitted rule, so the reference rule decides.", aside=True)
+    if waiting := workspace.scanner.warm_up(Situation(embedding_seconds=0)):
+        say(f"Embedding {waiting} way(s) that the bundle lacks; this is done once.", aside=True)
+    return workspace

@@ -1,0 +1,51 @@
+"""Printing. Everything goes through here as plain text, so none is read as markup or an escape."""
+
+import json
+from collections.abc import Iterable, Sequence
+
+import click
+from rich import box
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from ways_runtime.text.safe import one_line, printable
+
+_WIDTH_OFF_A_TERMINAL = 200
+
+json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON, for scripts.")
+
+
+def say(text: str = "", *, bold: bool = False, aside: bool = False) -> None:
+    """An aside goes to standard error, which keeps standard output fit for a pipe."""
+    click.secho(printable(text), bold=bold or None, err=aside)
+
+
+def print_json(content: object, *, one_line: bool = False) -> None:
+    click.echo(json.dumps(content, indent=None if one_line else 2))
+
+
+def number(value: float | None, digits: int = 2) -> str:
+    return "" if value is None else f"{value:.{digits}f}"
+
+
+def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    """A column with nothing in it is left out."""
+    cells = [["" if cell is None else one_line(str(cell)) for cell in row] for row in rows]
+    used = [column for column in range(len(header)) if any(row[column] for row in cells)]
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+    for column in used:
+        longest_word = max(
+            len(word) for row in (header, *cells) for word in row[column].split() or [""]
+        )
+        table.add_column(
+            Text(one_line(header[column])), overflow="fold", min_width=min(longest_word, 30)
+        )
+    for row in cells:
+        table.add_row(*(Text(row[column]) for column in used))
+    console = Console()
+    if not console.is_terminal:
+        console.width = _WIDTH_OFF_A_TERMINAL
+    with console.capture() as captured:
+        console.print(table, crop=False)
+    click.echo("\n".join(line.rstrip() for line in captured.get().splitlines()))

@@ -1,0 +1,72 @@
+"""`ways status`."""
+
+import json
+import os
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import click
+
+from ways_runtime.cli.install import print_switch
+from ways_runtime.cli.output import json_option, print_json, print_table, say
+from ways_runtime.install.status import gather_status
+
+Json = Mapping[str, Any]
+
+
+@click.command()
+@json_option
+def status(as_json: bool) -> None:
+    """Say what works in this project, and how to mend what does not."""
+    found = gather_status(os.environ)
+    if as_json:
+        print_json(found)
+        return
+    for label, text in _summary(found):
+        say(f"{label:<11}{text}")
+    say()
+    rows = ((key, _spelled(own["value"]), own["source"]) for key, own in found["settings"].items())
+    print_table(["setting", "value", "from"], rows)
+    if found["recent_errors"]:
+        say("\nRecent errors", bold=True)
+    for error in found["recent_errors"]:
+        say(f"  {error['at']}  {error['message']}")
+    say("\nTo mend" if found["problems"] else "\nNothing needs mending.", bold=True)
+    for problem in found["problems"]:
+        say(f"  - {problem}")
+    print_switch(found["agent_ways"])
+
+
+def _summary(found: Json) -> Iterator[tuple[str, str]]:
+    bundle, gate, pids = found["bundle"], found["gate"], found["resident"]["pids"]
+    yield (
+        "bundle",
+        f"{bundle['id']} at {bundle['folder']}" if bundle else "none: only regexes match",
+    )
+    for name, lane in (bundle["lanes"] if bundle else {}).items():
+        yield f"lane {name}", f"{lane['model']}: {_calibration(lane)}"
+    on_offer = found["fire_rule"] == "reference" and bundle and bundle["fitted_rule"]
+    yield "rule", found["fire_rule"] + (" (`fire_rule: fitted` is available)" if on_offer else "")
+    yield "hooks", ", ".join(found["hooks"]) or "not installed"
+    running = f"running, pid {', '.join(map(str, pids))}"
+    yield "resident", running if pids else "not running; a hook call starts it"
+    if gate["mode"] == "off":
+        yield "gate", f"off; it needs {gate['key_file']}, and a `gate.mode` other than off"
+    else:
+        yield "gate", f"{gate['mode']}, asking {gate['model']} at {gate['url']}"
+    yield "store", found["store"]
+    for root in found["roots"]:
+        yield "root", f"{root['name']}: {root['ways']} way(s) in {root['folder']}"
+    for way in found["shadowed"]:
+        yield "shadowed", f"{way['way']} at {way['source']}"
+
+
+def _calibration(lane: Json) -> str:
+    if not (curve := lane["calibration"]):
+        return "uncalibrated"
+    quality = "borrowed, with no AUC" if curve["auc"] is None else f"AUC {curve['auc']:.3f}"
+    return f"a {curve['a']:.2f}, b {curve['b']:.2f}, {quality}"
+
+
+def _spelled(value: object) -> str:
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)

@@ -1,0 +1,189 @@
+"""What works, and how to mend what does not."""
+
+import os
+import sqlite3
+from collections.abc import Iterator, Mapping
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from ways_runtime.bundle.manifest import MULTILINGUAL, BundleError
+from ways_runtime.delivery.gate import configured_judge, current_pause
+from ways_runtime.delivery.scripts import is_trusted
+from ways_runtime.hooks import residents
+from ways_runtime.hooks.handlers import HANDLERS
+from ways_runtime.hooks.health import degradations
+from ways_runtime.hooks.workspaces import named_bundle
+from ways_runtime.install.claude_settings import ClaudeSettings, settings_path
+from ways_runtime.install.command import starts_this_copy
+from ways_runtime.install.original import steps_to_switch
+from ways_runtime.places import Places, current_project
+from ways_runtime.problems import WaysError
+from ways_runtime.scan.situation import Situation
+from ways_runtime.scan.workspace import Workspace, open_workspace
+from ways_runtime.session import store
+from ways_runtime.session.events import recent_errors, timestamp
+from ways_runtime.session.faults import recent_faults
+from ways_runtime.settings import KEYS
+
+_ERRORS_SHOWN = 10
+
+Json = dict[str, Any]
+
+
+def gather_status(environment: Mapping[str, str]) -> Json:
+    """As the hook would see things in the current project."""
+    places, project = Places.of(environment), current_project(environment)
+    workspace = open_workspace(places, project, named_bundle(environment))
+    settings, library = workspace.settings, workspace.library
+    problems = [*degradations(workspace), *_ignored(workspace, environment)]
+    status = {
+        "project": str(project),
+        "bundle": _bundle(workspace, problems),
+        "fire_rule": "fitted" if workspace.scanner.fitted else "reference",
+        "hooks": _hooks(places, project, problems),
+        "resident": {"pids": residents.running(), "folder": str(residents.run_folder())},
+        "roots": [
+            {"name": tree.root.name, "folder": str(tree.root.folder), "ways": len(tree.ways)}
+            for tree in library.trees
+        ],
+        "shadowed": [{"way": way.id, "source": str(way.source)} for way in library.shadowed],
+        "waiting_to_be_embedded": _waiting(workspace, problems),
+        "settings": {
+            key: {"value": settings.get(key), "source": settings.sources.get(key, "default")}
+            for key in KEYS
+        },
+        **_from_store(workspace, problems),
+        "agent_ways": steps_to_switch(places, project, environment),
+    }
+    return {**status, "problems": list(dict.fromkeys(problems))}
+
+
+def _bundle(workspace: Workspace, problems: list[str]) -> Json | None:
+    if (bundle := workspace.bundle) is None:
+        return None
+    try:
+        bundle.verify()
+    except BundleError as error:
+        problems.append(str(error))
+    manifest = bundle.manifest
+    lanes = {
+        lane: {
+            "model": model.model,
+            "calibration": asdict(curve) if (curve := manifest.calibration.get(lane)) else None,
+            "uncalibrated": manifest.uncalibrated.get(lane),
+        }
+        for lane, model in manifest.lanes.items()
+    }
+    has_rule = bool(bundle.rules)
+    return {
+        "id": manifest.id,
+        "folder": str(bundle.folder),
+        "lanes": lanes,
+        "fitted_rule": has_rule,
+    }
+
+
+def _ignored(workspace: Workspace, environment: Mapping[str, str]) -> Iterator[str]:
+    """What someone has asked for, to no effect."""
+    settings, bundle, places = workspace.settings, workspace.bundle, workspace.places
+    yield from (str(problem) for problem in workspace.setting_problems if problem.warning)
+    if environment.get("WAYS_BUNDLE") and not named_bundle(environment):
+        yield "the hook ignores a relative WAYS_BUNDLE; make it an absolute path"
+    if settings.fire_rule == "fitted" and not workspace.scanner.fitted:
+        yield (
+            "`fire_rule` is `fitted`, but the bundle has no fitted rule, so the reference rule "
+            "decides; build it with labelled turns, and see its report"
+        )
+    if bundle and settings.localized and MULTILINGUAL not in bundle.lanes:
+        yield "`language` asks for the multilingual lane, which the bundle lacks; rebuild with it"
+    ways = workspace.library.with_core
+    scripts = [
+        way.script(name.lower()) for way in ways if way.root.confined_to for name in way.scripts
+    ]
+    if scripts and not is_trusted(workspace):
+        yield (
+            f"this project is not trusted, so these do not run: {', '.join(map(str, scripts))}; "
+            f"read them, then add {workspace.project} to `trusted_projects` in {places.config_file}"
+        )
+    for tree in workspace.library.trees:
+        if warnings := [problem for problem in tree.problems if problem.warning]:
+            worst = next((p for p in warnings if p.warning != "retired key"), warnings[0])
+            yield f"{worst} (`ways lint {tree.root.folder}` lists all {len(warnings)} warnings)"
+        if tree.root.name == "user" and settings.user_ways and not tree.root.folder.is_dir():
+            yield f"`user_ways` names {tree.root.folder}, which is no folder; correct it"
+    if (run := residents.run_folder()).exists() and not _is_private(run):
+        yield f"{run} is not private, so no resident starts and hooks are slow; `chmod 700` it"
+
+
+def _is_private(folder: Path) -> bool:
+    found = folder.stat()
+    return found.st_uid == os.getuid() and not found.st_mode & 0o077
+
+
+def _hooks(places: Places, project: Path, problems: list[str]) -> list[str]:
+    files = []
+    for scope in (None, project):
+        try:
+            claude = ClaudeSettings.read(settings_path(places, scope))
+        except WaysError as error:
+            problems.append(str(error))
+            continue
+        if commands := claude.own_commands():
+            files.append(str(claude.path))
+            if commands.keys() != HANDLERS.keys() or not all(
+                map(starts_this_copy, commands.values())
+            ):
+                cause = f"the hooks in {claude.path} are incomplete, or start another copy"
+                problems.append(f"{cause}; run `ways install BUNDLE` again")
+        if claude.content.get("disableAllHooks"):
+            problems.append(f"{claude.path} sets `disableAllHooks`; remove it")
+    if not files:
+        problems.append("the hooks are not installed; run `ways install BUNDLE`")
+    return files
+
+
+def _waiting(workspace: Workspace, problems: list[str]) -> int:
+    situation = Situation(embedding_seconds=0)
+    waiting = workspace.scanner.warm_up(situation)
+    problems += [fault.message for fault in situation.faults]
+    if waiting:
+        problems.append(
+            f"{waiting} way(s) are not embedded yet, and match by regex alone; each hook call "
+            "embeds some, and `ways match TEXT` embeds them all"
+        )
+    return waiting
+
+
+def _from_store(workspace: Workspace, problems: list[str]) -> Json:
+    places = workspace.places
+    errors = [
+        (at, text.split("\n")[0]) for at, text in recent_faults(places.fault_log, _ERRORS_SHOWN)
+    ]
+    gate: Json = {"mode": "off"}
+    if judge := configured_judge(workspace):
+        gate = {"mode": workspace.settings.gate_mode, "model": judge.model, "url": judge.base_url}
+    try:
+        with store.inspected(places.store) as database:
+            errors += _logged_errors(database)
+            if judge and (pause := current_pause(database, workspace)):
+                gate["paused_until"] = timestamp(pause.until)
+                problems.append(
+                    f"the relevance gate is paused until {timestamp(pause.until)} after HTTP "
+                    f"{pause.status}; check the key and its quota, then save the key file again"
+                )
+    except store.StoreError as error:
+        problems.append(str(error))
+    latest = {message: at for at, message in sorted(errors)}
+    recent = sorted(latest.items(), key=lambda item: -item[1])[:_ERRORS_SHOWN]
+    return {
+        "store": str(places.store),
+        "gate": gate | {"key_file": str(places.key_file(workspace.settings.gate_engine))},
+        "recent_errors": [{"at": timestamp(at), "message": message} for message, at in recent],
+    }
+
+
+def _logged_errors(database: sqlite3.Connection) -> Iterator[tuple[float, str]]:
+    for event in recent_errors(database, 10 * _ERRORS_SHOWN):
+        message = event.data.get("message") or f"the gate let all pass: {event.data['reason']}"
+        yield event.at, f"{event.way}: {message}" if event.way else message

@@ -1,0 +1,1 @@
+"""Measuring the rule and the library, and reading back what the hook did."""

@@ -1,0 +1,127 @@
+"""Running labelled turns through the scanner, and summing up how it did."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from ways_runtime.library.labels import Turn
+from ways_runtime.matching.decision import Decision
+from ways_runtime.review.figures import Bootstrap, acceptable, figures, intervals, tally
+from ways_runtime.scan.query import Query
+from ways_runtime.scan.scanner import Scanner
+from ways_runtime.scan.situation import Situation
+from ways_runtime.text.safe import utf16_units
+
+_CONFUSIONS_LISTED = 10
+
+
+@dataclass(frozen=True)
+class Result:
+    turn: Turn
+    decision: Decision
+    characters: int
+    """Of the fired ways' bodies, before the budget and without macros."""
+    losses: Sequence[str]
+    """For each expected way that did not fire, the outcome that it had instead."""
+
+    @property
+    def missed(self) -> list[str]:
+        return [way for way in self.turn.expect if way not in self.decision.fired]
+
+    @property
+    def wrong(self) -> list[str]:
+        return [way for way in self.decision.fired if way not in acceptable(self.turn)]
+
+    @property
+    def broken_pins(self) -> list[str]:
+        fired, at = self.decision.fired, self.turn.at
+        return [
+            *(f"{at}: `{way}` is forbidden but fired" for way in self.turn.forbid if way in fired),
+            *(
+                f"{at}: `{w}` is required but did not fire"
+                for w in self.turn.require
+                if w not in fired
+            ),
+        ]
+
+
+def run_turn(scanner: Scanner, turn: Turn, project: Path | None = None) -> Result:
+    """As the first turn of a conversation: nothing has been shown yet."""
+    query = Query.of_turn(turn)
+    situation = Situation(query.usual_scope, project)
+    decision = scanner.scan(query, situation, everyone=False)
+    in_play = scanner.lineup(situation).by_id
+    outcomes: dict[str, str] = {
+        candidate.way: candidate.outcome for candidate in decision.candidates
+    }
+    also_ran = "not-admitted" if decision.tier == "late-interaction" else "below-threshold"
+    losses = [
+        outcomes.get(way, also_ran if way in in_play else "not-in-play")
+        for way in turn.expect
+        if way not in decision.fired
+    ]
+    characters = sum(utf16_units(in_play[way].body) for way in decision.fired)
+    return Result(turn, decision, characters, losses)
+
+
+def summarise(results: Sequence[Result], bootstrap: Bootstrap) -> dict[str, Any]:
+    def by(group: Callable[[Turn], str]) -> dict[str, Any]:
+        return {
+            name: scores([result for result in results if group(result.turn) == name], bootstrap)
+            for name in sorted({group(result.turn) for result in results})
+        }
+
+    return {
+        **scores(results, bootstrap),
+        "by_kind": by(lambda turn: turn.kind),
+        "by_language": by(lambda turn: turn.lang),
+        "by_channel": _by_channel(results, bootstrap),
+        "lost_at": dict(
+            Counter(loss for result in results for loss in result.losses).most_common()
+        ),
+        "confusions": _confusions(results),
+        "broken_pins": [pin for result in results for pin in result.broken_pins],
+    }
+
+
+def scores(
+    results: Sequence[Result], bootstrap: Bootstrap, channel: str | None = None
+) -> dict[str, Any]:
+    """With a `channel`, as if only its fires had happened."""
+    fired = [
+        [
+            hit.way
+            for hit in result.decision.candidates
+            if hit.fired and channel in (None, hit.channel)
+        ]
+        for result in results
+    ]
+    counts = tally([result.turn for result in results], fired)
+    turns = max(len(results), 1)
+    summary = {"turns": len(results), **figures(counts), "intervals": intervals(counts, bootstrap)}
+    summary["fires_per_turn"] = round(sum(map(len, fired)) / turns, 3)
+    if channel is None:
+        summary["characters_per_turn"] = round(sum(result.characters for result in results) / turns)
+    return summary
+
+
+def _by_channel(results: Sequence[Result], bootstrap: Bootstrap) -> dict[str, Any]:
+    channels = {hit.channel for result in results for hit in result.decision.candidates}
+    return {name: scores(results, bootstrap, name) for name in sorted(filter(None, channels))}
+
+
+def _confusions(results: Sequence[Result]) -> list[dict[str, Any]]:
+    """Wrong fires, beside the way that the turn missed or else expected. None expects nothing."""
+    pairs = Counter(
+        (expected, fired)
+        for result in results
+        for fired in result.wrong
+        for expected in result.missed or result.turn.expect or [""]
+    )
+    ranked = sorted(pairs.items(), key=lambda item: (-item[1], item[0]))[:_CONFUSIONS_LISTED]
+    return [
+        {"expected": expected or None, "fired": fired, "turns": turns}
+        for (expected, fired), turns in ranked
+    ]
