@@ -1,0 +1,1 @@
+"""The DVC pipeline that turns way files into a calibrated bundle."""

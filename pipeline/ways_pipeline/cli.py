@@ -1,0 +1,59 @@
+"""The `ways-pipeline` command."""
+
+from importlib import import_module
+from importlib.util import find_spec
+from pathlib import Path
+
+import click
+
+from ways_runtime.cli.boundary import Commands
+from ways_runtime.problems import WaysError
+
+_PER_LANE = ("encoder", "embed", "calibrate")
+_STAGES = ("parse", *_PER_LANE, "assemble", "fit_rule", "evaluate", "report", "gate", "ship")
+
+
+@click.group(cls=Commands)
+def main() -> None:
+    """Build a calibrated bundle from a library of ways."""
+    if not find_spec("dvc"):
+        raise WaysError("the pipeline is not installed; install ways-runtime with `[pipeline]`")
+
+
+@main.command()
+@click.argument("folder", metavar="DIR", type=click.Path(file_okay=False, path_type=Path))
+@click.option(
+    "--ways",
+    type=click.Path(exists=True, file_okay=False, path_type=Path),
+    help="A library to copy in, in place of the starter.",
+)
+@click.option(
+    "--probes",
+    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    help="Calibration probes to copy in.",
+)
+@click.option(
+    "--from",
+    "source",
+    metavar="URL_OR_WHEEL",
+    help="Where CI installs ways-runtime from. Default: where this copy came from.",
+)
+def init(folder: Path, ways: Path | None, probes: Path | None, source: str | None) -> None:
+    """Make DIR a git and DVC repository, ready for `dvc repro`."""
+    from ways_pipeline.scaffold import create_repository
+
+    for note in create_repository(folder, ways, probes, source):
+        click.echo(note)
+
+
+@main.command()
+@click.argument("name", type=click.Choice(_STAGES))
+@click.argument("lane", required=False)
+def stage(name: str, lane: str | None) -> None:
+    """Run one stage. `dvc repro` calls this."""
+    from ways_pipeline.params import read_params
+
+    params = read_params()
+    if lane not in (params.lanes if name in _PER_LANE else [None]):
+        raise click.UsageError(f"{', '.join(_PER_LANE)} take a lane of params.yaml; others none")
+    import_module(f"ways_pipeline.stages.{name}").run(params, *filter(None, [lane]))

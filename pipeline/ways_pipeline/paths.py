@@ -1,0 +1,47 @@
+"""Where the stages read and write, relative to the repository. dvc.yaml names the same places."""
+
+from pathlib import Path
+
+PARAMS = Path("params.yaml")
+WAYS = Path("data/ways")
+PROBES = Path("data/probes")
+CALIBRATION_PROBES = PROBES / "calibration_probes.jsonl"
+BUNDLE = Path("data/bundle")
+REPORTS = Path("reports")
+REPORT = REPORTS / "README.md"
+METRICS = REPORTS / "metrics.json"
+
+INTERIM = Path("data/interim")
+WAYS_TABLE = INTERIM / "ways.parquet"
+PROBES_TABLE = INTERIM / "probes.parquet"
+TURNS_TABLE = INTERIM / "turns.parquet"
+PARSE_NOTES = INTERIM / "parse.json"
+ENCODERS = INTERIM / "encoders"
+VECTORS = INTERIM / "vectors"
+CALIBRATION = INTERIM / "calibration"
+CANDIDATE = INTERIM / "candidate"
+RULE = INTERIM / "rule"
+RULE_SUMMARY = RULE / "summary.json"
+EVALUATION = INTERIM / "evaluation.json"
+DECISIONS = INTERIM / "decisions.parquet"
+VERDICT = INTERIM / "verdict.json"
+# Keyed by content and known to no stage, so DVC neither deletes it nor reruns anything for it.
+VECTOR_CACHE = INTERIM / "cache" / "vectors.sqlite"
+
+
+def fit(lane: str) -> Path:
+    return CALIBRATION / lane / "fit.json"
+
+
+def probe_scores(lane: str) -> Path:
+    return CALIBRATION / lane / "scores.parquet"
+
+
+def lane_model(lane: str) -> Path:
+    return ENCODERS / lane / "model.json"
+
+
+def starter() -> Path:
+    """This project's own pipeline and data: packed into a wheel, or in place in a checkout."""
+    package = Path(__file__).parent
+    return package / "starter" if (package / "starter").is_dir() else package.parents[1]

@@ -1,0 +1,127 @@
+"""`ways-pipeline init`: a repository of a team's own, from this project's stages and parameters."""
+
+import json
+import os
+import re
+import shutil
+import subprocess
+import sys
+from collections.abc import Iterator
+from importlib.metadata import distribution
+from pathlib import Path
+from urllib.parse import unquote, urlparse
+
+from ways_pipeline import paths
+from ways_runtime.problems import WaysError
+
+_TEMPLATES = Path(__file__).parent / "templates"
+_SHARED_FILES = ("params.yaml", ".dvc/config", ".dvcignore", ".gitattributes")
+_CODE_DEPENDENCIES = re.compile(r"(?:^( +- )(?:src|pipeline)/\S+\n)+", re.MULTILINE)
+_REQUIREMENTS = "requirements.txt"
+_VENDOR = "vendor"
+
+
+def create_repository(
+    folder: Path, ways: Path | None, probes: Path | None, source: str | None
+) -> list[str]:
+    """Returns what to tell the user."""
+    if folder.exists() and any(entry.name != ".git" for entry in folder.iterdir()):
+        raise WaysError(f"{folder} is not empty; name a new folder, and pass your ways with --ways")
+    if ways and folder.resolve().is_relative_to(ways.resolve()):
+        raise WaysError(f"{folder} is inside the ways that would be copied; name another folder")
+    if source and source.endswith(".whl") and "://" not in source and not Path(source).is_file():
+        raise WaysError(f"there is no wheel at {source}; give --from a wheel's path, or a URL")
+
+    folder.mkdir(parents=True, exist_ok=True)
+    _run(["git", "init", "--quiet"], folder)
+    _run([sys.executable, "-I", "-m", "dvc", "init", "--quiet"], folder)
+    _write_pipeline(folder)
+    _copy_data(folder, ways, probes)
+    notes = [*_write_requirements(folder, source or _own_source())]
+    _run(["git", "add", "--all"], folder)
+    if ways and not probes:
+        notes.append(
+            f"There are no probes, so the gate will refuse to ship. Write some in "
+            f"{paths.CALIBRATION_PROBES}, or set `calibrate.borrow: true` in {paths.PARAMS}."
+        )
+    return [f"Made {folder}. Run `dvc repro` there, then `ways install data/bundle`.", *notes]
+
+
+def _write_pipeline(folder: Path) -> None:
+    for name in _SHARED_FILES:
+        shutil.copyfile(paths.starter() / name, folder / name)
+    # There, the code is an installed package, for which the requirements file stands in.
+    stages = (paths.starter() / "dvc.yaml").read_text()
+    (folder / "dvc.yaml").write_text(_CODE_DEPENDENCIES.sub(rf"\1{_REQUIREMENTS}\n", stages))
+    for template, name in {
+        "README.md": "README.md",
+        "gitignore": ".gitignore",
+        "workflow.yml": ".github/workflows/bundle.yml",
+    }.items():
+        _copy_file(_TEMPLATES / template, folder / name)
+
+
+def _copy_data(folder: Path, ways: Path | None, probes: Path | None) -> None:
+    """The starter's probes and turns name the starter's ways, so they come only with those."""
+    _copy_tree(ways or paths.starter() / paths.WAYS, folder / paths.WAYS)
+    if not ways:
+        _copy_tree(paths.starter() / paths.PROBES, folder / paths.PROBES)
+    if ways or probes:
+        _copy_file(probes or _TEMPLATES / "probes.jsonl", folder / paths.CALIBRATION_PROBES)
+
+
+def _copy_tree(source: Path, target: Path) -> None:
+    ignored = shutil.ignore_patterns(".git", "node_modules", "__pycache__")
+    shutil.copytree(source, target, ignore=ignored, ignore_dangling_symlinks=True)
+    # The copy is for editing, even if the original is read-only.
+    for path in (target, *target.rglob("*")):
+        path.chmod(path.stat().st_mode | 0o200)
+
+
+def _copy_file(source: Path, target: Path) -> None:
+    target.parent.mkdir(parents=True, exist_ok=True)
+    shutil.copyfile(source, target)
+
+
+def _write_requirements(folder: Path, source: str) -> Iterator[str]:
+    """A wheel on this machine is copied in, since CI could not reach it."""
+    url = urlparse(source)
+    local = Path(unquote(url.path) if url.scheme == "file" else source)
+    if local.suffix == ".whl" and local.is_file():
+        _copy_file(local, folder / _VENDOR / local.name)
+        line = f"./{_VENDOR}/{local.name}[pipeline]"
+    elif source:
+        source = _as_pip_url(source)
+        line = f"ways-runtime[pipeline] @ {source}"
+        if source.startswith(("file:", "git+file:")):
+            yield f"CI cannot reach {source}. Put a URL that it can reach in {_REQUIREMENTS}."
+    else:
+        line = "# ways-runtime[pipeline] @ git+https://HOST/PATH/ways-runtime.git"
+        yield f"Name the URL that CI installs ways-runtime from in {_REQUIREMENTS}."
+    header = "# Every stage depends on this file, so changing the version here rebuilds the bundle."
+    (folder / _REQUIREMENTS).write_text(f"{header}\n{line}\n")
+
+
+def _as_pip_url(source: str) -> str:
+    if os.path.isdir(source):
+        return Path(source).resolve().as_uri()
+    if found := re.fullmatch(r"(\w+@[\w.-]+):(.+)", source):
+        return f"git+ssh://{found[1]}/{found[2]}"
+    is_archive = urlparse(source).path.endswith((".whl", ".zip", ".tar.gz"))
+    return source if is_archive or source.startswith("git+") else f"git+{source}"
+
+
+def _own_source() -> str:
+    """Where pip says that this copy came from."""
+    origin = json.loads(distribution("ways-runtime").read_text("direct_url.json") or "{}")
+    if version_control := origin.get("vcs_info"):
+        return f"git+{origin['url']}@{version_control['commit_id']}"
+    url = str(origin.get("url", ""))
+    return unquote(urlparse(url).path) if "dir_info" in origin else url
+
+
+def _run(command: list[str], folder: Path) -> None:
+    environment = {**os.environ, "DVC_NO_ANALYTICS": "1"}
+    done = subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True)
+    if done.returncode:
+        raise WaysError(f"`{' '.join(command)}` failed in {folder}: {done.stderr.strip()}")

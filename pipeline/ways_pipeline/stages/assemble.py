@@ -1,0 +1,79 @@
+"""Lay out the candidate bundle."""
+
+import json
+import shutil
+from collections.abc import Sequence
+
+from ways_pipeline import paths, tables
+from ways_pipeline.encoders import lane_model
+from ways_pipeline.params import Params
+from ways_pipeline.verdicts import lane_failure
+from ways_runtime.bundle.bundle import WAYS_FOLDER, WAYS_INDEX
+from ways_runtime.bundle.curve import Curve
+from ways_runtime.bundle.encoder import FILES
+from ways_runtime.bundle.manifest import ENGLISH, Manifest
+from ways_runtime.bundle.vectors import aliases_on, load_vectors
+from ways_runtime.library.folder import GOLDEN
+from ways_runtime.library.labels import GOLDEN_NONE
+from ways_runtime.library.tree import Tree, walk
+from ways_runtime.library.way import CORE_ID, Way
+
+
+def run(params: Params) -> None:
+    shutil.rmtree(paths.CANDIDATE, ignore_errors=True)
+    ways = tables.read_ways()
+    embeddable = [way for way in ways if way.embeddable]
+    counts = {"ways": sum(way.id != CORE_ID for way in ways), "embeddable": len(embeddable)}
+    _copy_ways()
+    (paths.CANDIDATE / WAYS_INDEX).write_text(json.dumps([way.record() for way in ways]) + "\n")
+
+    curves, uncalibrated = {}, {}
+    for lane in params.lanes:
+        shutil.copytree(paths.VECTORS / lane, paths.CANDIDATE / lane)
+        for name in FILES:
+            shutil.copyfile(paths.ENCODERS / lane / name, paths.CANDIDATE / lane / name)
+        counts[f"corpus_{lane}"] = _write_corpus(embeddable, lane)
+        fit = tables.read_json(paths.fit(lane))
+        if failure := lane_failure(fit, params.gate.auc_floor):
+            uncalibrated[lane] = failure
+        else:
+            curves[lane] = Curve(**fit["curve"])
+
+    Manifest(
+        lanes={lane: lane_model(lane) for lane in params.lanes},
+        calibration=curves,
+        uncalibrated=uncalibrated,
+        late_interaction=params.late_interaction,
+        text=params.text,
+        runtime={key: params.runtime.get(key) for key in params.runtime.sources},
+        counts=counts,
+    ).write(paths.CANDIDATE)
+
+
+def _copy_ways() -> None:
+    """Whole folders, since a way may point at the files beside it. Labelled turns stay behind."""
+    for files in walk(Tree(tables.CORE_ROOT)):
+        for name, path in files.items():
+            if not name.endswith((GOLDEN, GOLDEN_NONE)):
+                target = paths.CANDIDATE / WAYS_FOLDER / path.relative_to(paths.WAYS)
+                target.parent.mkdir(parents=True, exist_ok=True)
+                shutil.copyfile(path, target)
+                target.chmod(0o755 if path.stat().st_mode & 0o100 else 0o644)
+
+
+def _write_corpus(ways: Sequence[Way], lane: str) -> int:
+    vectors = load_vectors(paths.VECTORS / lane)
+    rows = [
+        {
+            "id": way.id,
+            **({} if lane == ENGLISH else {"lang": alias.lang}),
+            "description": alias.description,
+            "vocabulary": alias.vocabulary,
+            "embedding": vector.astype(float).round(8).tolist(),
+        }
+        for way in ways
+        for alias, vector in zip(aliases_on(lane, way), vectors[way.digest].aliases, strict=True)
+    ]
+    lines = (json.dumps(row, ensure_ascii=False) + "\n" for row in rows)
+    (paths.CANDIDATE / f"ways-corpus-{lane}.jsonl").write_text("".join(lines), encoding="utf-8")
+    return len(rows)

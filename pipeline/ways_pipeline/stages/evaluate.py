@@ -1,0 +1,76 @@
+"""Run each rule over the labelled turns, and move each late-interaction gate in turn."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, replace
+from typing import Any
+
+from ways_pipeline import paths, tables
+from ways_pipeline.params import Params
+from ways_pipeline.progress import progress
+from ways_pipeline.trial import Trial
+from ways_runtime.bundle.manifest import LateInteraction
+from ways_runtime.bundle.rule import RULE, read_rules
+from ways_runtime.library.labels import Turn
+from ways_runtime.review.evaluation import Result, summarise
+from ways_runtime.review.figures import figures, tally
+
+_HELD_OUT = ("validation", "test")
+
+
+def run(params: Params) -> None:
+    turns = tables.read_turns()
+    trial = Trial(read_rules(paths.RULE / RULE) if (paths.RULE / RULE).exists() else None)
+    names = ("reference", "fitted") if trial.bundle.rules else ("reference",)
+    results = {rule: trial.run(turns, rule) for rule in names}
+    default = trial.settings.fire_rule if trial.bundle.rules else "reference"
+    evaluation = {
+        "turns": len(turns),
+        "default_rule": default,
+        "pins": sum(len(turn.require) + len(turn.forbid) for turn in turns),
+        "broken_pins": [pin for result in results[default] for pin in result.broken_pins],
+        "rules": {
+            rule: {
+                split: summarise([r for r in own if r.turn.split == split], params.bootstrap)
+                for split in _HELD_OUT
+            }
+            for rule, own in results.items()
+        },
+        "sweeps": _sweeps(results["reference"], trial.bundle.manifest.late_interaction, params),
+    }
+    tables.write_json(paths.EVALUATION, evaluation)
+    tables.write_table(
+        paths.DECISIONS,
+        (
+            {**_described(turn), **{rule: own[row].decision.fired for rule, own in results.items()}}
+            for row, turn in enumerate(turns)
+        ),
+    )
+
+
+def _described(turn: Turn) -> dict[str, Any]:
+    keys = ("prompt", "command", "response", "kind", "lang", "split", "expect")
+    return {key: getattr(turn, key) for key in keys}
+
+
+def _sweeps(
+    results: Sequence[Result], shipped: LateInteraction, params: Params
+) -> dict[str, list[dict[str, Any]]]:
+    """On the validation turns that late interaction decides: the gates touch no others."""
+    turns = [
+        result.turn
+        for result in results
+        if result.turn.split == "validation" and result.decision.tier == "late-interaction"
+    ]
+    points = [
+        (gate, value)
+        for gate, tried in asdict(params.evaluate).items()
+        for value in sorted({*tried, getattr(shipped, gate)})
+        if turns
+    ]
+    sweeps: dict[str, list[dict[str, Any]]] = {}
+    for gate, value in progress(points, "Moving the gates"):
+        moved = Trial(late=replace(shipped, **{gate: value})).run(turns, "reference", quietly=True)
+        measured = figures(tally(turns, [result.decision.fired for result in moved]))
+        point = {"value": value, "shipped": value == getattr(shipped, gate), "turns": len(turns)}
+        sweeps.setdefault(gate, []).append(point | measured)
+    return sweeps

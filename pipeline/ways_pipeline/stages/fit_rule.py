@@ -1,0 +1,106 @@
+"""Fit the learned rule on the training turns. It ships only if it wins on the validation turns."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from ways_pipeline import paths, tables
+from ways_pipeline.encoders import embed_ahead
+from ways_pipeline.fitting.curve import UnfittableError
+from ways_pipeline.fitting.rule import Example, fit_inputs, pairs_of, with_weights
+from ways_pipeline.fitting.selection import ablate, choose_threshold
+from ways_pipeline.params import FitRuleParams, Params
+from ways_pipeline.trial import Trial
+from ways_runtime.bundle.manifest import ENGLISH
+from ways_runtime.bundle.rule import RULE, FittedRule, write_rules
+from ways_runtime.library.labels import Turn
+from ways_runtime.review.figures import acceptable, figures, tally
+from ways_runtime.scan.query import Query
+from ways_runtime.scan.situation import Situation
+from ways_runtime.settings import FIRE_RULES
+
+
+def run(params: Params) -> None:
+    turns = [turn for turn in tables.read_turns() if turn.split != "test"]
+    trial = Trial()
+    rules, lanes = {}, {}
+    try:
+        for lane in trial.bundle.lanes:
+            # The fits are small enough that waking threads costs more than it saves.
+            with threadpool_limits(1):
+                rules[lane], lanes[lane] = _fit_lane(trial, lane, turns, params.fit_rule)
+    except UnfittableError as error:
+        summary = {"ships": False, "reason": f"it was not fitted, since {error}", "lanes": {}}
+    else:
+        summary = {**_contest(rules, turns), "lanes": lanes}
+    tables.write_json(paths.RULE_SUMMARY, summary)
+    if summary["ships"]:
+        write_rules(paths.RULE / RULE, rules)
+    print(
+        f"The fitted rule {'ships' if summary['ships'] else 'does not ship'}: {summary['reason']}"
+    )
+
+
+def _fit_lane(
+    trial: Trial, lane: str, turns: Sequence[Turn], params: FitRuleParams
+) -> tuple[FittedRule, dict[str, Any]]:
+    turns = [t for t in turns if t.surface != "file" and (lane != ENGLISH or t.lang == "en")]
+    training = sum(turn.split == "train" for turn in turns)
+    if training < params.min_training_turns:
+        raise UnfittableError(
+            f"{training} training turns are fewer than {params.min_training_turns}"
+        )
+    examples = _examples(trial, lane, turns)
+    train = [example for example in examples if example.turn.split == "train"]
+    validation = [example for example in examples if example.turn.split == "validation"]
+    if not validation:
+        raise UnfittableError("there are no validation turns")
+
+    rule, train_pairs = fit_inputs(train, params)
+    rule = with_weights(rule, train_pairs, train_pairs.features, params)
+    held_out = pairs_of(validation, [rule] * len(validation), params)
+    held_out_turns = [example.turn for example in validation]
+    threshold, _ = choose_threshold(rule, held_out, held_out_turns, params)
+    return replace(rule, threshold=threshold), {
+        "training_turns": len(train),
+        "threshold": threshold,
+        "weights": {**rule.weights, "bias": rule.bias},
+        "ablation": ablate(rule, train_pairs, held_out, held_out_turns, params),
+    }
+
+
+def _examples(trial: Trial, lane: str, turns: Sequence[Turn]) -> list[Example]:
+    scanner = trial.scanner("fitted", "any")
+    assert scanner.semantics
+    queries = [Query.of_turn(turn) for turn in turns]
+    surfaces = [query.surface(scanner.sizes) for query in queries]
+    texts = [text for surface in surfaces for text in surface.parts(scanner.sizes)]
+    embed_ahead(trial.encoders[lane], texts, f"Embedding turns on {lane}")
+
+    examples = []
+    for turn, query, surface in zip(turns, queries, surfaces, strict=True):
+        situation = Situation(query.usual_scope)
+        lineup = scanner.lineup(situation)
+        if not surface.request or not any(way.embeddable for way in lineup.ways):
+            continue
+        hits = query.hits(lineup, situation)
+        reading = scanner.semantics.read(lane, surface, lineup, hits, situation)
+        ways, fine = list(lineup.by_id), acceptable(turn)
+        scored = np.isfinite(reading.of_request).all(axis=1)
+        expected = scored & np.array([way in turn.expect for way in ways])
+        teaches = expected | (scored & np.array([way not in fine for way in ways]))
+        examples.append(Example(turn, ways, reading, expected, teaches))
+    return examples
+
+
+def _contest(rules: dict[str, FittedRule], turns: Sequence[Turn]) -> dict[str, Any]:
+    validation = [turn for turn in turns if turn.split == "validation"]
+    trial, f1 = Trial(rules), {}
+    for rule in FIRE_RULES:
+        fired = [result.decision.fired for result in trial.run(validation, rule)]
+        f1[rule] = figures(tally(validation, fired))["f1"] or 0
+    reason = f"validation F1 is {f1['fitted']:.3f}, against the reference's {f1['reference']:.3f}"
+    return {"ships": f1["fitted"] > f1["reference"], "reason": reason}

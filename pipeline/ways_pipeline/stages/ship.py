@@ -1,0 +1,24 @@
+"""Publish the candidate, with the fitted rule if it won. The last bundle stands until then."""
+
+import shutil
+
+from ways_pipeline import paths
+from ways_pipeline.params import Params
+from ways_runtime.bundle.manifest import Manifest
+from ways_runtime.bundle.rule import RULE
+
+
+def run(_params: Params) -> None:
+    fresh, previous = paths.INTERIM / "shipping", paths.INTERIM / "previous"
+    for leftover in (fresh, previous):
+        shutil.rmtree(leftover, ignore_errors=True)
+    shutil.copytree(paths.CANDIDATE, fresh)
+    if (paths.RULE / RULE).exists():
+        shutil.copyfile(paths.RULE / RULE, fresh / RULE)
+    Manifest.read(fresh).write(fresh)
+
+    if paths.BUNDLE.exists():
+        paths.BUNDLE.rename(previous)
+    fresh.rename(paths.BUNDLE)
+    shutil.rmtree(previous, ignore_errors=True)
+    print(f"Shipped bundle {Manifest.read(paths.BUNDLE).id} to {paths.BUNDLE}")

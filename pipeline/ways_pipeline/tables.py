@@ -1,0 +1,69 @@
+"""The files that stages pass to each other."""
+
+import json
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from ways_pipeline import paths
+from ways_runtime.library.labels import Probe, Turn
+from ways_runtime.library.way import Root, Way
+from ways_runtime.problems import Location
+
+CORE_ROOT = Root("core", paths.WAYS)
+
+
+def write_json(path: Path, content: object) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(json.dumps(content, indent=2, allow_nan=False) + "\n")
+
+
+def read_json(path: Path) -> Any:
+    return json.loads(path.read_bytes())
+
+
+def write_table(path: Path, rows: Iterable[Mapping[str, Any]]) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    pq.write_table(pa.Table.from_pylist(list(rows)), path)
+
+
+def read_table(path: Path) -> list[dict[str, Any]]:
+    rows: list[dict[str, Any]] = pq.ParquetFile(path).read().to_pylist()
+    return rows
+
+
+def write_ways(ways: Sequence[Way]) -> None:
+    # A column has one type, and `refire` is a name or a number.
+    write_table(paths.WAYS_TABLE, ({**w.record(), "refire": json.dumps(w.refire)} for w in ways))
+
+
+def read_ways() -> list[Way]:
+    return [
+        Way.from_record({**row, "refire": json.loads(row["refire"])}, CORE_ROOT)
+        for row in read_table(paths.WAYS_TABLE)
+    ]
+
+
+def write_probes(probes: Sequence[Probe]) -> None:
+    write_table(paths.PROBES_TABLE, map(asdict, probes))
+
+
+def read_probes() -> list[Probe]:
+    return [Probe(**row) for row in read_table(paths.PROBES_TABLE)]
+
+
+def write_turns(turns: Sequence[Turn]) -> None:
+    write_table(paths.TURNS_TABLE, ({**asdict(turn), "at": str(turn.at)} for turn in turns))
+
+
+def read_turns() -> list[Turn]:
+    turns = []
+    for row in read_table(paths.TURNS_TABLE):
+        file, _, line = row.pop("at").rpartition(":")
+        ids = {key: tuple(value) for key, value in row.items() if isinstance(value, list)}
+        turns.append(Turn(**{**row, **ids}, at=Location(Path(file), int(line))))
+    return turns

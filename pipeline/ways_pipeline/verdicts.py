@@ -1,0 +1,80 @@
+"""What may ship. The report prints these verdicts, and the gate enforces them."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from ways_pipeline import paths
+from ways_pipeline.params import Params
+from ways_pipeline.tables import read_json
+
+
+@dataclass(frozen=True)
+class Verdict:
+    subject: str
+    result: Literal["pass", "FAIL", "borrowed", "uncalibrated", "skipped"]
+    detail: str
+
+
+def lane_failure(fit: Mapping[str, Any], auc_floor: float) -> str | None:
+    """Why the lane's curve cannot be trusted, if it cannot."""
+    auc = (fit["curve"] or {}).get("auc")
+    if fit["rejected"]:
+        measured = "no AUC" if auc is None else f"AUC {auc:.3f}"
+        return f"the fit was rejected, since {fit['rejected']} ({measured})"
+    if auc is not None and auc < auc_floor:
+        return f"AUC {auc:.3f} is under the floor of {auc_floor:.2f}"
+    return None
+
+
+def verdicts(params: Params) -> list[Verdict]:
+    evaluation = read_json(paths.EVALUATION)
+    return [
+        *(_lane(lane, params) for lane in params.lanes),
+        *_floors(evaluation, params.gate.floors),
+        *_pins(evaluation),
+    ]
+
+
+def _lane(lane: str, params: Params) -> Verdict:
+    subject, fit, floor = f"lane {lane}", read_json(paths.fit(lane)), params.gate.auc_floor
+    if failure := lane_failure(fit, floor):
+        if fit["curve"] is None and not params.calibrate.borrow:
+            failure += (
+                f"; write probes of both labels in {paths.CALIBRATION_PROBES}, "
+                f"or set `calibrate.borrow: true` in {paths.PARAMS}"
+            )
+        return Verdict(subject, "FAIL" if params.lanes[lane].required else "uncalibrated", failure)
+    if fit["curve"]["borrowed"]:
+        return Verdict(subject, "borrowed", "the starter library's curve, with no AUC of its own")
+    auc, probes = fit["curve"]["auc"], fit["curve"]["n"]
+    return Verdict(subject, "pass", f"AUC {auc:.3f} on {probes} probes, floor {floor:.2f}")
+
+
+def _floors(
+    evaluation: Mapping[str, Any], floors: Mapping[str, Mapping[str, float]]
+) -> Iterator[Verdict]:
+    for rule, own in floors.items():
+        subject = f"{rule} rule"
+        measured = evaluation["rules"].get(rule, {}).get("validation")
+        if not evaluation["turns"]:
+            yield Verdict(subject, "skipped", "floors skipped: there are no labelled turns")
+        elif measured is None:
+            yield Verdict(subject, "skipped", "floors skipped: this bundle has no fitted rule")
+        elif not (
+            known := {name: floor for name, floor in own.items() if measured[name] is not None}
+        ):
+            yield Verdict(subject, "skipped", "floors skipped: no validation turn measures them")
+        else:
+            under = {name: floor for name, floor in known.items() if measured[name] < floor}
+            details = (
+                f"{name} {measured[name]:.3f} {'is under' if under else 'against'} {floor:.2f}"
+                for name, floor in (under or known).items()
+            )
+            yield Verdict(subject, "FAIL" if under else "pass", f"validation {', '.join(details)}")
+
+
+def _pins(evaluation: Mapping[str, Any]) -> Iterator[Verdict]:
+    yield from (Verdict("pin", "FAIL", pin) for pin in evaluation["broken_pins"])
+    if evaluation["pins"] and not evaluation["broken_pins"]:
+        yield Verdict("pins", "pass", f"all {evaluation['pins']} hold")
