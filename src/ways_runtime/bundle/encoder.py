@@ -30,6 +30,8 @@ class Encoder(Protocol):
 class OnnxEncoder:
     def __init__(self, folder: Path, *, reproducible: bool = False) -> None:
         """`reproducible` never pads, so a text's vector has the same bits in any company."""
+        # Official builds of onnxruntime report usage to their maker, unless told before they load.
+        os.environ["ORT_DISABLE_TELEMETRY"] = "1"
         import onnxruntime  # A hook call that embeds nothing never pays for these.
         from tokenizers import Tokenizer
 

@@ -4,6 +4,7 @@ The client starts it in the private run folder, with the listening socket as sta
 be killed at any moment: every call is one transaction, and the client can finish a call alone.
 """
 
+import gc
 import os
 import socket
 import sys
@@ -53,8 +54,12 @@ def serve(listener: socket.socket, name: str) -> None:
 
 
 def _load() -> "Answerer":
+    # Imports make many objects and no garbage, so collecting would only delay the first call.
+    gc.disable()
     from ways_runtime.hooks.answer import Answerer
 
+    gc.freeze()
+    gc.enable()
     return Answerer()
 
 
