@@ -1,0 +1,1 @@
+"""`make bench`: whole-process timings, as ratios within one run."""

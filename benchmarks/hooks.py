@@ -1,0 +1,164 @@
+"""The installed hook command, timed from outside."""
+
+import subprocess
+import sys
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from benchmarks.harness import (
+    BUNDLE,
+    Installation,
+    Payload,
+    Rows,
+    Timing,
+    installed,
+    interleaved,
+    write_transcript,
+)
+from ways_runtime.bundle.encoder import OnnxEncoder
+from ways_runtime.scan.query import Query
+from ways_runtime.text.surface import TextSizes
+
+ROUNDS = 200
+_SMALL_TRANSCRIPT = 50_000
+_NO_POSTCHECK = "ways:\n  security/secrets/leaks: false\n"
+
+_ONE = "this test is flaky on CI, find out why"
+_FOUR = (
+    "The checkout test fails about one run in five. It started after the last upgrade. "
+    "Find out what makes it flaky. Then add an index for the slow orders query."
+)
+_PROSE = "I will check how the pods are doing first."
+_COMMAND = {"command": "kubectl describe pod api-7d9 -n staging", "description": "Inspect the pod"}
+
+
+@dataclass(frozen=True)
+class Case:
+    payload: Payload
+    fires: bool = False
+    embeds: Sequence[str] = ()
+
+
+def _prompt(text: str) -> Case:
+    surface = Query("prompt", text).surface(TextSizes())
+    chunks = surface.chunks(TextSizes())
+    texts = [surface.whole, *(chunks if len(chunks) > 1 else ())]
+    return Case({"hook_event_name": "UserPromptSubmit", "prompt": text}, True, texts)
+
+
+def _tool(event: str, name: str, given: Payload) -> Payload:
+    return {"hook_event_name": event, "tool_name": name, "tool_input": given}
+
+
+_BASH = Query("bash", _COMMAND["command"], _PROSE, _COMMAND["description"]).surface(TextSizes())
+CASES = {
+    "One-sentence prompt": _prompt(_ONE),
+    "Four-sentence prompt": _prompt(_FOUR),
+    "Bash call": Case(_tool("PreToolUse", "Bash", _COMMAND), True, [_BASH.whole]),
+    "File edit": Case(_tool("PreToolUse", "Edit", {"file_path": "/srv/app/Dockerfile"}), True),
+    "PostToolUse": Case(_tool("PostToolUse", "Bash", _COMMAND)),
+    "Stop": Case({"hook_event_name": "Stop", "last_assistant_message": "The index is added."}),
+}
+SCORED = ("One-sentence prompt", "Four-sentence prompt", "Bash call")
+
+
+def action(installation: Installation, case: Case, transcript: str) -> Callable[[], object]:
+    return installation.hook({**case.payload, "transcript_path": transcript}, fires=case.fires)
+
+
+def warm_calls(scratch: Path) -> Rows:
+    transcript = write_transcript(scratch / "transcript.jsonl", _SMALL_TRANSCRIPT)
+    encoder = OnnxEncoder(BUNDLE / "en")
+    with installed(scratch / "a", _NO_POSTCHECK) as plain, installed(scratch / "b") as whole:
+        actions = {name: action(plain, case, transcript) for name, case in CASES.items()}
+        with_postcheck = "PostToolUse, with the starter's postcheck"
+        actions[with_postcheck] = action(whole, CASES["PostToolUse"], transcript)
+        hooks = list(actions)
+        actions["python"] = partial(subprocess.run, [sys.executable, "-I", "-S", "-c", "pass"])
+        for name in SCORED:
+            actions[f"encode {name}"] = partial(encoder.encode, CASES[name].embeds)
+        times = interleaved(actions, ROUNDS)
+    yield ["Case", "Hook p50, p95 (ms)", "Floor p50 (ms)", "p50 / floor", "p95 / floor"]
+    for name in hooks:
+        hook = Timing.of(times[name])
+        floor = Timing.of(times["python"] + times.get(f"encode {name}", 0)).p50
+        yield [
+            name,
+            str(hook),
+            f"{floor:.1f}",
+            f"{hook.p50 / floor:.2f}",
+            f"{hook.p95 / floor:.2f}",
+        ]
+
+
+def fitted_rule(scratch: Path) -> Rows:
+    transcript = write_transcript(scratch / "transcript.jsonl", _SMALL_TRANSCRIPT)
+    with (
+        installed(scratch / "a") as reference,
+        installed(scratch / "b", "fire_rule: fitted") as fitted,
+    ):
+        actions = {
+            f"{rule} {name}": action(installation, CASES[name], transcript)
+            for rule, installation in (("reference", reference), ("fitted", fitted))
+            for name in SCORED
+        }
+        times = {name: Timing.of(own) for name, own in interleaved(actions, ROUNDS).items()}
+    yield ["Case", "Reference p50, p95 (ms)", "Fitted p50, p95 (ms)", "Ratio of p50"]
+    for name in SCORED:
+        before, after = times[f"reference {name}"], times[f"fitted {name}"]
+        yield [name, str(before), str(after), f"{after.p50 / before.p50:.2f}"]
+
+
+def first_call(scratch: Path) -> Rows:
+    script = [sys.executable, Path(__file__).with_name("plain_script.py"), BUNDLE, _ONE]
+    with installed(scratch) as installation:
+        alone = Installation(
+            installation.project,
+            {**installation.environment, "WAYS_RESIDENT": "0"},
+            installation.command,
+        )
+        actions = {
+            "sentence-transformers script": partial(
+                subprocess.run, script, check=True, capture_output=True
+            ),
+            "First call, which starts the resident": action(installation, _prompt(_ONE), ""),
+            "Any call with WAYS_RESIDENT=0": action(alone, _prompt(_ONE), ""),
+        }
+        rounds = []
+        for _ in range(8):
+            rounds.append(interleaved(actions, rounds=1, warm_up=0))
+            installation.ways("stop")
+    times = {name: Timing.of(np.concatenate([own[name] for own in rounds[1:]])) for name in actions}
+    baseline = times["sentence-transformers script"].p50
+    yield ["Case", "p50, p95 (ms)", "Times quicker than the script"]
+    yield from ([name, str(own), f"{baseline / own.p50:.1f}"] for name, own in times.items())
+
+
+def large_inputs(scratch: Path) -> Rows:
+    small = write_transcript(scratch / "small.jsonl", _SMALL_TRANSCRIPT)
+    large = write_transcript(scratch / "large.jsonl", 100 * 2**20)
+    log = "".join(
+        f"12:00:{n % 60:02} INFO worker-{n % 7} took job {n} in 3 ms\n" for n in range(25_000)
+    )
+    filling = f"{_FOUR} The retry helper in the payments client swallows timeouts. " * 2
+    with installed(scratch / "a", _NO_POSTCHECK) as installation:
+        pairs = {
+            f"100 MB transcript: {name}": [
+                action(installation, CASES[name], t) for t in (small, large)
+            ]
+            for name in ("One-sentence prompt", "Bash call", "PostToolUse")
+        }
+        pairs["1 MB prompt, against one that fills the budget"] = [
+            action(installation, _prompt(text), small)
+            for text in (filling[:440], f"{_ONE}?\n{log}"[: 2**20])
+        ]
+        actions = {f"{name} {side}": pair[side] for name, pair in pairs.items() for side in (0, 1)}
+        times = {name: Timing.of(own) for name, own in interleaved(actions, ROUNDS // 2).items()}
+    yield ["Case", "Small p50, p95 (ms)", "Large p50, p95 (ms)", "Ratio of p50"]
+    for name in pairs:
+        before, after = times[f"{name} 0"], times[f"{name} 1"]
+        yield [name, str(before), str(after), f"{after.p50 / before.p50:.2f}"]

@@ -1,0 +1,68 @@
+"""The hook's time as the bundle grows."""
+
+import json
+import random
+import shutil
+import subprocess
+from contextlib import ExitStack
+from pathlib import Path
+
+import yaml
+
+from benchmarks import hooks
+from benchmarks.harness import BUNDLE, REPOSITORY, Rows, Timing, installed, interleaved
+
+SIZES = (100, 1000, 10_000)
+_STAGES = ("parse", "embed en", "calibrate en", "assemble")
+
+
+def library_size(scratch: Path) -> Rows:
+    names = (*hooks.SCORED, "File edit")
+    with ExitStack() as stack:
+        actions = {}
+        for size in SIZES:
+            bundle = _build(scratch / f"build-{size}", size)
+            installation = stack.enter_context(installed(scratch / str(size), bundle=bundle))
+            for name in names:
+                actions[f"{name} {size}"] = hooks.action(installation, hooks.CASES[name], "")
+        times = {name: Timing.of(own).p50 for name, own in interleaved(actions, 100).items()}
+    yield ["Case", *(f"{size:,} ways, p50 (ms)" for size in SIZES)]
+    for name in names:
+        own = [times[f"{name} {size}"] for size in SIZES]
+        yield [name, *(f"{time:.1f} ({time / own[0]:.2f}×)" for time in own)]
+
+
+def _build(folder: Path, size: int) -> Path:
+    """The starter library, filled up with ways on other subjects, on the English lane."""
+    for part in ("data/ways", "data/probes", "data/interim/encoders/en"):
+        shutil.copytree(REPOSITORY / part, folder / part)
+    params = yaml.safe_load((REPOSITORY / "params.yaml").read_text())
+    del params["lanes"]["multi"]
+    (folder / "params.yaml").write_text(yaml.safe_dump(params))
+    starter = json.loads((BUNDLE / "embed-manifest.json").read_text())["counts"]["ways"]
+    _write_filler(folder / "data" / "ways", size - starter)
+    for stage in _STAGES:
+        command = ["ways-pipeline", "stage", *stage.split()]
+        subprocess.run(command, cwd=folder, check=True, capture_output=True)
+    return folder / "data" / "interim" / "candidate"
+
+
+def _write_filler(root: Path, count: int) -> None:
+    """Each has an alias of its own, and regexes about as often as the starter's ways do."""
+    known = json.loads((BUNDLE / "en" / "tokenizer.json").read_text())["model"]["vocab"]
+    words = [word for word in known if word.isascii() and word.isalpha() and len(word) > 5]
+    chooser = random.Random(0)
+    body = (REPOSITORY / "data/ways/code/time/time.md").read_text().split("---\n", 2)[2]
+    for index in range(count):
+        own = chooser.sample(words, 16)
+        keys = {"description": " ".join(own[:6]), "vocabulary": " ".join(own[6:])}
+        if index % 2 == 0:
+            keys["pattern"] = rf"\b{own[0]} (the )?{own[1]}s?\b|{own[2]}.?{own[3]}"
+        if index % 3 == 0:
+            keys["commands"] = rf"^{own[4]}ctl (apply|{own[5]})\b"
+        if index % 4 == 0:
+            keys["files"] = rf"(^|/){own[6]}\.(ya?ml|json)$"
+        path = root / f"filler{index // 100}" / f"way{index}" / "way.md"
+        path.parent.mkdir(parents=True)
+        frontmatter = "".join(f"{key}: {value}\n" for key, value in keys.items())
+        path.write_text(f"---\n{frontmatter}---\n{body}")
