@@ -1,0 +1,35 @@
+"""Running the project's commands as a user does."""
+
+import json
+import subprocess
+import time
+from pathlib import Path
+
+REPOSITORY = Path(__file__).parents[2]
+
+
+def run(*command, status=0, **options):
+    done = subprocess.run(
+        list(map(str, command)), capture_output=True, encoding="utf-8", check=False, **options
+    )
+    done.output = done.stdout + done.stderr
+    assert done.returncode == status, done.output[-4000:]
+    assert "Traceback" not in done.stderr, done.stderr[-4000:]
+    return done
+
+
+def ways(*arguments, **options):
+    return run("ways", *arguments, **options)
+
+
+def ways_json(*arguments, **options):
+    return json.loads(ways(*arguments, "--json", **options).stdout)
+
+
+def eventually(condition, seconds=30):
+    """Wait for another process. The limit only keeps a broken test from hanging."""
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.02)
+    return result
