@@ -85,7 +85,6 @@ def test_a_migration_keeps_every_row_or_changes_nothing(claude, user, monkeypatc
 
 @pytest.mark.parametrize(("days", "kept"), [(29, ["t/a", "t/b"]), (31, ["t/b"])])
 def test_events_are_dropped_after_thirty_days(claude, user, days, kept):
-    with closing(sqlite3.connect(user.store)) as database, database:
-        database.execute("UPDATE events SET at = at - ? * 86400", [days])
+    user.age("events", seconds=days * 86_400)
     claude.prompt("beta")
     assert [event["way"] for event in user.events("way_fired")] == kept

@@ -51,5 +51,9 @@ class User:
                 if kind in kinds
             ]
 
+    def age(self, table, seconds):
+        with closing(sqlite3.connect(self.store)) as database, database:
+            database.execute(f"UPDATE {table} SET at = at - ?", [seconds])
+
     def errors(self):
         return "\n".join(f"{event['way']}: {event['message']}" for event in self.events("error"))

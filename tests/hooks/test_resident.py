@@ -1,0 +1,169 @@
+import os
+import signal
+from concurrent.futures import ThreadPoolExecutor
+
+import psutil
+import pytest
+
+from support.claude import Claude
+from support.files import copy_bundle, edit_manifest, read_rows, write, write_way
+from support.programs import REPOSITORY, eventually, ways, ways_json
+from ways_runtime.hooks import residents
+from ways_runtime.hooks.answer import Answerer
+from ways_runtime.hooks.call import Call
+
+
+@pytest.fixture
+def resident(claude, user):
+    user.write_way("t/a", "pattern: alpha")
+    claude.start()
+    [pid] = residents.running()
+    return pid
+
+
+def blocking_macro(user):
+    """Each run leaves a file in the project, then waits for one called `go`."""
+    user.configure("script_seconds: 7")
+    user.write_way("t/slow", "pattern: slow\nmacro: append")
+    write(user.ways / "t/slow/macro.sh", "touch waiting.$$; until [ -e go ]; do sleep 0.05; done")
+
+
+@pytest.mark.parametrize("config", ["", "fire_rule: fitted\nlanguage: de"])
+def test_decisions_are_the_same_with_and_without_the_resident(bundle, user, config):
+    write(user.home / "config.yaml", config)
+    files = sorted((REPOSITORY / "data/probes").glob("turns-*.jsonl"))
+    turns = [turn for path in files for turn in read_rows(path)[::100]]
+
+    def conversation(resident):
+        claude = Claude(user, session=resident)
+        claude.environment = {"WAYS_RESIDENT": resident}
+        for turn in turns:
+            if "response" in turn:
+                claude.stop(turn["response"])
+            command = turn.get("command")
+            yield (claude.bash(command) if command else claude.prompt(turn["prompt"])).json
+
+    alone = list(conversation("0"))
+    assert not residents.running()
+    assert list(conversation("1")) == alone
+    assert residents.running()
+    assert sum(map(bool, alone)) > 3
+
+
+def test_sixteen_hooks_at_once_start_one_resident_and_deliver_a_way_once(claude, user):
+    user.write_way("t/a", "commands: alpha")
+    with ThreadPoolExecutor(16) as threads:
+        replies = list(threads.map(claude.bash, ["alpha"] * 16))
+    assert [way for reply in replies for way in reply.ways] == ["t/a"]
+    assert len(user.events("way_fired")) == 1
+    assert len(residents.running()) == 1
+
+
+def test_killing_it_under_sixteen_clients_loses_no_way_and_repeats_none(user, resident):
+    blocking_macro(user)
+    clients = [Claude(user, session=f"s{number}") for number in range(16)]
+    with ThreadPoolExecutor(16) as threads:
+        replies = threads.map(lambda client: client.prompt("slow"), clients)
+        eventually(lambda: len(list(user.project.glob("waiting.*"))) == 16)
+        os.kill(resident, signal.SIGKILL)
+        write(user.project / "go", "")
+        assert [reply.ways for reply in replies] == [["t/slow"]] * 16
+    assert len(user.events("way_fired", "way_redisclosed")) == 16
+
+
+def test_a_call_asked_again_gets_the_output_that_was_claimed_for_it(claude, user):
+    user.write_way("t/a", "pattern: alpha")
+    payload = b'{"hook_event_name": "UserPromptSubmit", "prompt": "alpha"}'
+    first, again, another = (
+        Answerer().answer(Call(call, ".", os.environ, payload, deadline=1e12))
+        for call in ("one", "one", "two")
+    )
+    assert b"[[t/a]]" in first
+    assert (again, another) == (first, b"\n")
+
+
+def test_a_stopped_resident_is_bypassed_and_then_replaced(claude, resident):
+    os.kill(resident, signal.SIGSTOP)
+    assert claude.prompt("alpha").ways == ["t/a"]
+    assert claude.prompt("alpha").ways == []
+    assert residents.running() not in ([], [resident])
+
+
+def test_a_resident_without_its_socket_is_replaced(claude, user, resident):
+    next((user.home / "run").glob("*.sock")).unlink()
+    assert claude.prompt("alpha").ways == ["t/a"]
+    assert residents.running() not in ([], [resident])
+
+
+def test_no_resident_starts_in_a_folder_that_others_can_enter(claude, user):
+    user.write_way("t/a", "pattern: alpha")
+    (user.home / "run").mkdir(mode=0o755)
+    assert claude.prompt("alpha").ways == ["t/a"]
+    assert not residents.running()
+    assert "is not private" in ways("status").stdout
+
+
+def test_a_slow_macro_holds_up_no_other_conversation(claude, user, resident):
+    blocking_macro(user)
+    with ThreadPoolExecutor() as threads:
+        slow = threads.submit(claude.prompt, "slow")
+        eventually(lambda: list(user.project.glob("waiting.*")))
+        assert Claude(user, session="other").prompt("alpha").ways == ["t/a"]
+        assert not slow.done()
+        write(user.project / "go", "")
+    assert slow.result().ways == ["t/slow"]
+
+
+def test_it_takes_the_project_from_each_request(claude, user, resident, tmp_path):
+    write_way(tmp_path / "other/.claude/ways", "t/a", "pattern: alpha", "[[the other's]]")
+    other = Claude(user, session="other")
+    other.project = tmp_path / "other"
+    assert (other.prompt("alpha").ways, claude.prompt("alpha").ways) == (["the other's"], ["t/a"])
+    assert residents.running() == [resident]
+
+
+def test_it_notices_edited_ways_settings_and_bundles(user, bundle, tmp_path, monkeypatch):
+    def shown():
+        sessions.append(Claude(user, session=f"s{len(sessions)}"))
+        return sessions[-1].prompt("alpha").ways
+
+    sessions = []
+    monkeypatch.delenv("WAYS_BUNDLE")
+    ways("install", bundle)
+    user.write_way("t/a", "pattern: alpha", "[[old]]")
+    assert shown() == ["old"]
+    started = residents.running()
+    user.write_way("t/a", "pattern: alpha", "[[new]]")
+    assert shown() == ["new"]
+
+    switched_off = copy_bundle(bundle, tmp_path / "off")
+    edit_manifest(switched_off, lambda manifest: manifest["runtime"].update(disabled_domains=["t"]))
+    ways("install", switched_off)
+    assert shown() == []
+    user.configure("disabled_domains: [web]")
+    assert shown() == ["new"]
+    assert residents.running() == started
+
+
+def test_it_exits_when_idle(claude, user):
+    user.configure("idle_seconds: 2")
+    claude.start()
+    assert residents.running()
+    eventually(lambda: not residents.running())
+
+
+@pytest.mark.parametrize("command", ["stop", "uninstall"])
+def test_status_shows_it_and_a_command_ends_it(resident, command):
+    assert ways_json("status")["resident"]["pids"] == [resident]
+    ways(command)
+    assert not residents.running()
+
+
+def test_it_opens_no_network_socket_and_writes_only_in_its_home(claude, tmp_path):
+    elsewhere = tmp_path / "elsewhere"
+    elsewhere.mkdir()
+    claude.environment = {"HOME": str(elsewhere), "ANTHROPIC_API_KEY": "exported"}
+    claude.start()
+    [pid] = residents.running()
+    assert psutil.Process(pid).net_connections("inet") == []
+    assert list(elsewhere.iterdir()) == []

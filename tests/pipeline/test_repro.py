@@ -1,0 +1,159 @@
+"""The real `dvc repro`, in a copy of this repository."""
+
+import json
+import random
+import shutil
+
+import pytest
+
+from support.files import BAKING, read_rows, write, write_rows, write_way
+from support.programs import REPOSITORY, run, ways
+from ways_runtime.bundle.bundle import Bundle
+
+
+def test_the_real_library_gets_the_independent_fit(repository, real):
+    shutil.copytree(real / "ways", repository.ways)
+    shutil.copytree(REPOSITORY / "data/probes", repository.probes.parent)
+    shutil.copyfile(real / "probes.jsonl", repository.probes)
+    assert "labelled for another library" in repository.repro().output
+    assert len(read_rows(repository.bundle / "ways-corpus-en.jsonl")) == 83
+    curve = repository.manifest["calibration"]["en"]
+    assert curve["a"] == pytest.approx(17.08, abs=0.3)
+    assert curve["b"] == pytest.approx(-5.38, abs=0.1)
+    assert curve["auc"] == pytest.approx(0.932, abs=0.005)
+    assert "Embeddable ways with no probe: collaboration" in repository.read("reports/README.md")
+
+
+def test_shuffled_labels_fail_with_a_report_and_the_last_bundle_untouched(repository):
+    shutil.copytree(REPOSITORY / "data/ways/git", repository.ways / "git")
+    starter = read_rows(REPOSITORY / "data/probes/calibration_probes.jsonl")
+    probes = [probe for probe in starter if probe["way"].startswith("git/")]
+    write_rows(repository.probes, *probes)
+    with repository.params() as params:
+        params["gate"]["floors"] = {}
+    repository.repro()
+    good = repository.manifest
+
+    labels = random.Random(0).sample([probe["label"] for probe in probes], len(probes))
+    write_rows(repository.probes, *(p | {"label": n} for p, n in zip(probes, labels, strict=True)))
+    printed = repository.repro(status=255).stderr
+    auc = json.loads(repository.read("reports/metrics.json"))["calibration"]["en"]["auc"]
+    [refusal] = [line for line in printed.splitlines() if line.startswith("  lane en:")]
+    assert auc < 0.70
+    assert f"AUC {auc:.3f}" in refusal
+    assert "See reports/README.md" in printed
+    assert "**This build is refused.**" in repository.read("reports/README.md")
+    assert (repository.folder / "reports/figures/lane-en.png").exists()
+    assert repository.manifest == good
+    Bundle(repository.bundle).verify()
+
+
+def test_a_lane_that_is_not_required_ships_uncalibrated(repository):
+    repository.write_small_library()
+    backwards = [
+        {"prompt": f"Brot backen {n}", "way": way, "label": label, "lang": "de"}
+        for n in range(20)
+        for way, label in (("food/bread", 0), ("bikes", 1))
+    ]
+    write_rows(repository.probes, *read_rows(repository.probes), *backwards)
+    with repository.params() as params:
+        params["lanes"]["multi"]["required"] = False
+    repository.repro()
+    assert list(repository.manifest["calibration"]) == ["en"]
+    assert "is not positive" in repository.manifest["uncalibrated"]["multi"]
+    assert "| lane multi | uncalibrated |" in repository.read("reports/README.md")
+
+
+def test_reruns_do_only_what_changed_and_give_the_same_bytes(small):
+    small.repro()
+    first = small.manifest
+    assert "Running stage" not in small.repro().stdout
+
+    way = small.ways / "bikes/bikes.md"
+    original = way.read_text()
+    write(way, original.replace("brakes", "brakes saddle"))
+    edited = small.repro(PYTHONPROFILEIMPORTTIME="1")
+    imported = {line.rpartition("|")[2].strip() for line in edited.stderr.splitlines()}
+    assert "onnxruntime" in imported
+    assert "torch" not in imported
+    assert small.manifest["id"] != first["id"]
+
+    write(way, original)
+    for cache in (".dvc/cache/runs", "data/interim/cache"):
+        shutil.rmtree(small.folder / cache)
+    small.repro()
+    assert small.manifest == first
+
+
+def test_every_error_of_a_run_is_listed_together(small):
+    write_way(small.ways, "regex", "pattern: (a")
+    write_way(small.ways, "preset", f"{BAKING}\nrefire: sometimes")
+    write_rows(small.probes, {"prompt": "x", "way": "bike", "label": 1})
+    write(small.probes.with_name("turns.jsonl"), "\n{\n")
+    printed = small.repro(status=255).stderr
+    for place in ("regex.md:2", "preset.md:4", "calibration_probes.jsonl:1", "turns.jsonl:2"):
+        assert f"{place}: error: " in printed
+
+
+def test_with_no_probes_the_gate_names_two_remedies_and_borrowing_is_marked(small):
+    write(small.probes, "")
+    printed = small.repro(status=255).stderr
+    assert "write probes of both labels" in printed
+    assert "set `calibrate.borrow: true`" in printed
+
+    with small.params() as params:
+        params["calibrate"]["borrow"] = True
+    small.repro()
+    starter = json.loads((REPOSITORY / "reports/metrics.json").read_text())["calibration"]["en"]
+    curve = small.manifest["calibration"]["en"]
+    assert (curve["a"], curve["borrowed"], curve["auc"]) == (starter["a"], True, None)
+    report = small.read("reports/README.md")
+    assert "| lane en | borrowed |" in report
+    assert "floors skipped: there are no labelled turns" in report
+
+
+def test_a_broken_pin_or_a_missed_floor_fails_the_gate(small):
+    turns = [
+        {"prompt": "bake a sourdough loaf", "expect": [], "forbid": ["food/bread"]},
+        {"prompt": "what time is it", "expect": ["bikes"]},
+    ]
+    write_rows(small.probes.with_name("t.jsonl"), *(t | {"split": "validation"} for t in turns))
+    printed = small.repro(status=255).stderr
+    assert "data/probes/t.jsonl:1: `food/bread` is forbidden but fired" in printed
+    assert "validation recall 0.000 is under" in printed
+    assert not small.bundle.exists() or not any(small.bundle.iterdir())
+
+
+def test_the_report_keeps_users_text_plain_and_dvc_can_show_it(small):
+    odd = "a|b <script> $x$ [red] \x1b[2J"
+    write_way(small.ways, odd, BAKING, "Some guidance to show.", file="odd.md")
+    write_rows(small.probes, *read_rows(small.probes), {"prompt": odd, "way": odd, "label": 1})
+    assert "\x1b[2J" not in small.repro().output
+    report = small.read("reports/README.md")
+    assert r"a\|b &lt;script&gt; \$x\$ \[red\] \\x1b\[2J" in report
+    assert "<script>" not in report
+    listed = [line.split("\t")[0] for line in small.read("reports/ways.tsv").splitlines()]
+    assert listed == ["way", r"a|b <script> $x$ [red] \x1b[2J", "bikes", "food/bread"]
+
+    git = ("git", "-c", "user.name=test", "-c", "user.email=test@example.com")
+    run(*git, "add", "reports", "dvc.yaml", "params.yaml", cwd=small.folder)
+    run(*git, "commit", "--quiet", "--message", "Report", cwd=small.folder)
+    write_rows(small.probes, *read_rows(small.probes)[1:])
+    small.repro()
+    for command in ("show", "diff"):
+        assert "calibration.en.n" in run("dvc", "metrics", command, cwd=small.folder).stdout
+
+
+def test_dvc_can_plot_the_starters_report(built_bundle, tmp_path):
+    run("dvc", "plots", "show", "--out", tmp_path / "plots", cwd=REPOSITORY)
+    page = (tmp_path / "plots/index.html").read_text()
+    assert all(title in page for title in ("ROC", "Reliability", "Calibration curve"))
+
+
+@pytest.mark.slow
+def test_a_wider_model_needs_one_parameter(small):
+    with small.params() as params:
+        params["lanes"]["en"]["model"] = "sentence-transformers/all-mpnet-base-v2"
+    small.repro()
+    assert small.manifest["lanes"]["en"]["width"] == 768
+    assert "Fired: bikes" in ways("match", "patch my bicycle tyre", cwd=small.folder).stdout

@@ -1,0 +1,65 @@
+"""A copy of this repository, in which the real `dvc repro` runs."""
+
+import json
+import os
+import shutil
+from contextlib import contextmanager
+
+import yaml
+
+from support.files import BAKING, BAKING_BODY, write_rows, write_way
+from support.programs import REPOSITORY, run
+
+_PARTS = ("src", "pipeline", "dvc.yaml", "dvc.lock", "params.yaml", ".dvcignore", ".dvc/config")
+_PROMPTS = {
+    "food/bread": ["bake a rye loaf", "my dough will not rise", "knead it longer?", "lunch time"],
+    "bikes": ["fix a flat tyre", "my bike chain slips", "the brakes squeal", "a ride to work"],
+}
+
+
+class Repository:
+    def __init__(self, folder):
+        self.folder = folder
+        self.ways = folder / "data/ways"
+        self.probes = folder / "data/probes/calibration_probes.jsonl"
+        self.bundle = folder / "data/bundle"
+
+    @classmethod
+    def copy(cls, folder):
+        """With no data, but with the exported encoders, which are slow to make again."""
+        for part in (*_PARTS, "data/interim/encoders"):
+            (folder / part).parent.mkdir(parents=True, exist_ok=True)
+            copy = shutil.copytree if (REPOSITORY / part).is_dir() else shutil.copy
+            copy(REPOSITORY / part, folder / part)
+        run("git", "init", "--quiet", cwd=folder)
+        return cls(folder)
+
+    def write_small_library(self):
+        write_way(self.ways, "food/bread", BAKING, BAKING_BODY)
+        bikes = "description: repairing a bicycle\nvocabulary: bike chain tyre puncture brakes"
+        write_way(self.ways, "bikes", bikes, "Patch the tyre, then oil the chain.")
+        write_rows(
+            self.probes,
+            *(
+                {"prompt": prompt, "way": way, "label": int(way == topic)}
+                for way in _PROMPTS
+                for topic, prompts in _PROMPTS.items()
+                for prompt in prompts
+            ),
+        )
+
+    @contextmanager
+    def params(self):
+        params = yaml.safe_load((self.folder / "params.yaml").read_text())
+        yield params
+        (self.folder / "params.yaml").write_text(yaml.safe_dump(params))
+
+    def repro(self, status=0, **environment):
+        return run("dvc", "repro", cwd=self.folder, status=status, env=os.environ | environment)
+
+    def read(self, name):
+        return (self.folder / name).read_text()
+
+    @property
+    def manifest(self):
+        return json.loads(self.read("data/bundle/embed-manifest.json"))

@@ -1,0 +1,38 @@
+import sys
+
+import pytest
+
+from support.files import ABOUT_BAKING, BAKING, write_way
+from support.programs import run, ways_json
+from ways_runtime import Matcher, WaysError
+
+PROMPT = "This test is flaky on CI. Then add an index for the slow orders query."
+
+
+def test_the_api_decides_as_the_command_does(bundle):
+    decision = Matcher().match(PROMPT)
+    assert "code/testing/flaky" in decision.fired
+    assert decision.as_json() == ways_json("match", PROMPT)
+
+
+def test_it_takes_ways_and_settings_and_lists_broken_ways(built_bundle, tmp_path):
+    write_way(tmp_path / "ways", "bread", BAKING)
+    write_way(tmp_path / "ways", "broken", "pattern: (")
+    matcher = Matcher(built_bundle, ways=tmp_path / "ways", settings={"fire_rule": "fitted"})
+    decision = matcher.match(ABOUT_BAKING)
+    assert (decision.tier, decision.fired) == ("fitted", ["bread"])
+    assert "broken.md:2" in matcher.problems[0]
+
+
+def test_a_missing_bundle_or_a_bad_setting_raises(built_bundle):
+    with pytest.raises(WaysError, match="dvc repro"):
+        Matcher()
+    with pytest.raises(WaysError, match="did you mean `fitted`"):
+        Matcher(built_bundle, settings={"fire_rule": "fited"})
+
+
+def test_the_runtime_loads_nothing_from_the_pipeline_extra(bundle):
+    program = "import sys, ways_runtime as w; w.Matcher().match('hello'); print(*sys.modules)"
+    loaded = set(run(sys.executable, "-c", program).stdout.split())
+    assert "onnxruntime" in loaded
+    assert not loaded & {"torch", "pandas", "sklearn", "dvc", "pyarrow", "ways_pipeline"}
