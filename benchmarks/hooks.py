@@ -121,7 +121,7 @@ def first_call(scratch: Path) -> Rows:
             {**installation.environment, "WAYS_RESIDENT": "0"},
             installation.command,
         )
-        actions = {
+        actions: dict[str, Callable[[], object]] = {
             "sentence-transformers script": partial(
                 subprocess.run, script, check=True, capture_output=True
             ),

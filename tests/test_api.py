@@ -27,8 +27,8 @@ def test_it_takes_ways_and_settings_and_lists_broken_ways(built_bundle, tmp_path
 def test_a_missing_bundle_or_a_bad_setting_raises(built_bundle):
     with pytest.raises(WaysError, match="dvc repro"):
         Matcher()
-    with pytest.raises(WaysError, match="did you mean `fitted`"):
-        Matcher(built_bundle, settings={"fire_rule": "fited"})
+    with pytest.raises(WaysError, match="did you mean `fire_rule`"):
+        Matcher(built_bundle, settings={"fire_rul": "fitted"})
 
 
 def test_the_runtime_loads_nothing_from_the_pipeline_extra(bundle):

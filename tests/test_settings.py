@@ -59,6 +59,8 @@ def test_a_project_cannot_set_what_is_the_users_alone(user, line):
         ("keyword_gate_fraction: 0.4", "retired and ignored; use `keyword_floor_probability`"),
         ("near_miss_margin: 0,5", ":2: error: `near_miss_margin`: '0,5' is not a number"),
         ("near_miss_margin: 5", "out of range; write a number from 0 to 1"),
+        ("ways: {a: false, b: flase}", "`ways`: `b`: 'flase' is neither true nor false"),
+        ("subagents: off", ":2: warning: `subagents` is also set on line 1"),
         ("fire_rule: fited", "did you mean `fitted`?"),
     ],
 )

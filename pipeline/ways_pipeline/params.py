@@ -164,11 +164,7 @@ class _Reader:
         }
 
     def _settings(self, content: Mapping[str, Any], path: str) -> Settings:
-        """A setting that a user's file would be warned about is an error in one that ships."""
         lines = {key.removeprefix(f"{path}."): line for key, line in self.document.lines.items()}
         lines |= {key: self.document.at(f"{path}.{key}").line for key in content}
-        found = Problems()
-        settings = Settings().overlaid(Document(self.document.file, content, lines), found)
-        for problem in found:
-            self.problems.error(problem.at, problem.cause, problem.remedy)
-        return settings
+        layer = Document(self.document.file, content, lines)
+        return Settings().strictly_overlaid(layer, self.problems)

@@ -3,10 +3,10 @@
 import json
 import os
 import stat
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 from ways_runtime import values
 from ways_runtime.problems import InvalidError, Location, Problems, nearest
@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 Stamp = tuple[int, int, int, int] | None
 
+_TYPO_LIKENESS = 0.8
 _SAVE_AS_UTF8 = "save it as UTF-8, not UTF-16 or a Windows code page"
 
 
@@ -62,6 +63,12 @@ class Row:
     at: Location
     fields: Mapping[str, Any]
 
+    def refuse_typos(self, known: Collection[str]) -> None:
+        """Other keys are the writer's own notes, but a misspelt one would be lost in silence."""
+        for key in self.fields.keys() - known:
+            if meant := nearest(key, set(known) - self.fields.keys(), _TYPO_LIKENESS):
+                raise InvalidError(f"unknown key `{key}`", f"rename `{key}` to `{meant}`")
+
     def optional(self, key: str, convert: Callable[[Any], T], default: T) -> T:
         if self.fields.get(key) in (None, ""):
             return default
@@ -75,7 +82,7 @@ class Row:
         try:
             return convert(self.fields[key])
         except InvalidError as invalid:
-            raise InvalidError(f"`{key}`: {invalid.cause}", invalid.remedy) from None
+            raise invalid.under(key) from None
 
 
 def read_rows(
@@ -97,6 +104,8 @@ def _json_object(line: str) -> dict[str, Any]:
         parsed = json.loads(line)
     except json.JSONDecodeError as error:
         raise InvalidError(f"not JSON ({error.msg}, column {error.colno})", remedy) from None
+    except (ValueError, RecursionError):
+        raise InvalidError("a number or a nesting is too large to read", remedy) from None
     if not isinstance(parsed, dict):
         raise InvalidError("the row is not a JSON object", remedy)
     return {key.strip().lower(): value for key, value in parsed.items()}
@@ -130,27 +139,29 @@ def parse_yaml(source: str, start: Location, problems: Problems) -> Document:
 
     loader = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
     try:
-        _refuse_aliases(yaml.parse(source, loader))
+        # Nested aliases let a few lines in a cloned repository unfold into gigabytes.
+        for event in yaml.parse(source, loader):
+            if isinstance(event, yaml.AliasEvent):
+                problem = "aliases such as `*name` are not read"
+                raise yaml.MarkedYAMLError(None, None, problem, cast(yaml.Mark, event.start_mark))
         node = yaml.compose(source, loader)
         content = yaml.load(source, loader)
     except yaml.YAMLError as error:
         mark = getattr(error, "problem_mark", None)
         at = Location(start.file, start.line + (mark.line if mark else 0))
         cause = f"not valid YAML ({getattr(error, 'problem', error)})"
-        problems.error(at, cause, "indent with spaces, and quote values that hold `: ` or `#`")
+        problems.error(at, cause, "use plain spaces, and quote what holds `: `, `#` or `*`")
         return Document(start.file)
     if node is None or not content:
         return Document(start.file)
-    lines = {key: start.line + line for key, line in _key_lines(node, "")}
+    lines: dict[str, int] = {}
+    for key, line in _key_lines(node, ""):
+        if key in lines:
+            cause = f"`{key}` is also set on line {lines[key]}, which is ignored"
+            at = Location(start.file, start.line + line)
+            problems.warn("repeated key", at, cause, "merge the two")
+        lines[key] = start.line + line
     return Document(start.file, values.mapping(content), lines)
-
-
-def _refuse_aliases(events: Iterator["yaml.Event"]) -> None:
-    """Nested aliases let a few lines in a cloned repository unfold into gigabytes."""
-    if any(type(event).__name__ == "AliasEvent" for event in events):
-        raise InvalidError(
-            "YAML aliases (`*name`) are not read", "write the value out, or quote it"
-        )
 
 
 def _key_lines(node: "yaml.Node", prefix: str) -> Iterator[tuple[str, int]]:

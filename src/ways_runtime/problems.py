@@ -19,6 +19,9 @@ class InvalidError(WaysError):
         self.cause = cause
         self.remedy = remedy
 
+    def under(self, key: str) -> "InvalidError":
+        return InvalidError(f"`{key}`: {self.cause}", self.remedy)
+
 
 class Location(NamedTuple):
     file: Path
@@ -76,10 +79,10 @@ class Problems(list[Problem]):
             raise WaysError("\n".join(map(str, errors)))
 
 
-def nearest(word: str, known: Iterable[str]) -> str | None:
+def nearest(word: str, known: Iterable[str], likeness: float = 0.6) -> str | None:
     from difflib import get_close_matches  # Only bad input pays for the import.
 
-    return next(iter(get_close_matches(word, list(known), n=1)), None)
+    return next(iter(get_close_matches(word, list(known), 1, likeness)), None)
 
 
 def suggest(word: str, known: Iterable[str], otherwise: str) -> str:

@@ -7,7 +7,7 @@ from typing import Any
 
 from ways_runtime import values
 from ways_runtime.files import Document
-from ways_runtime.problems import Problems, suggest
+from ways_runtime.problems import InvalidError, Problems, suggest
 
 SCOPES = ("agent", "subagent", "teammate")
 FIRE_RULES = ("reference", "fitted")
@@ -81,6 +81,13 @@ class Settings:
                     settings = settings._with(key, KEYS[key](value), str(at))
         return settings
 
+    def strictly_overlaid(self, layer: Document, problems: Problems) -> "Settings":
+        """For a program's or a pipeline's settings, where nobody would read a warning."""
+        found = Problems()
+        settings = self.overlaid(layer, found)
+        problems.extend(replace(problem, warning=None) for problem in found)
+        return settings
+
     def _with(self, key: str, value: Any, source: str) -> "Settings":
         if isinstance(value, Mapping):
             value = {**self.get(key), **value}
@@ -104,7 +111,13 @@ def _entries(content: Mapping[str, Any]) -> Iterator[tuple[str, Any]]:
 
 
 def _map_of(convert: values.Converter, value: object) -> dict[str, Any]:
-    return {key.casefold().strip("/"): convert(item) for key, item in values.mapping(value).items()}
+    converted = {}
+    for key, item in values.mapping(value).items():
+        try:
+            converted[key.casefold().strip("/")] = convert(item)
+        except InvalidError as invalid:
+            raise invalid.under(key) from None
+    return converted
 
 
 _SHARED: dict[str, values.Converter] = {

@@ -44,6 +44,13 @@ def test_a_broken_pin_fails_with_its_line(evaluate):
     assert "t.jsonl:2: `b` is required but did not fire" in printed
 
 
+def test_a_misspelt_pin_is_an_error_and_a_note_is_not(evaluate):
+    rows = ({"prompt": "x", "expect": [], key: ["a"]} for key in ("note", "forbids"))
+    printed = ways(*evaluate(*rows), status=1).stderr
+    assert "t.jsonl:2: error: unknown key `forbids`; rename `forbids` to `forbid`" in printed
+    assert "t.jsonl:1" not in printed
+
+
 def test_a_turn_that_names_no_way_is_an_error(evaluate):
     printed = ways(*evaluate({"prompt": "x", "expect": ["a/chlid"]}), status=1).stderr
     assert "t.jsonl:1: error: no way has the id `a/chlid`; did you mean `a/child`?" in printed

@@ -37,17 +37,27 @@ def test_install_can_be_repeated_and_uninstall_restores_the_settings(small, user
     ways("install", small)
     assert user.claude_settings.read_text() == installed
     assert json.loads(installed)["hooks"]["Stop"][0] == THEIRS["hooks"]["Stop"][0]
-    assert len(list((user.home / "bundles").glob("bundle-*"))) == 1
+    assert len(list((user.home / "bundles").glob("*/embed-manifest.json"))) == 1
 
     shutil.rmtree(small)
     status = ways_json("status")
     assert status["problems"] == []
     assert status["bundle"]["lanes"]["en"]["calibration"]["auc"] > 0.7
 
+    kept = write(user.home / "bundles/bundle-v1/notes", "mine")
     ways("uninstall")
     assert user.claude_settings.read_text() == original
-    assert not list((user.home / "bundles").glob("bundle-*"))
+    assert list((user.home / "bundles").glob("*/*")) == [kept]
     assert "Nothing is installed" in ways("uninstall").stdout
+
+
+def test_a_changed_hook_is_reported_and_mended(small, user):
+    ways("install", small)
+    installed = user.claude_settings.read_text()
+    write(user.claude_settings, installed.replace("|Edit|", "|"))
+    assert "were changed" in ways("status").stdout
+    ways("install", small)
+    assert user.claude_settings.read_text() == installed
 
 
 def test_a_dry_run_changes_nothing(small, user):
@@ -56,7 +66,9 @@ def test_a_dry_run_changes_nothing(small, user):
     assert list(user.home.iterdir()) == []
 
 
-@pytest.mark.parametrize("text", ['{\n"a": 1,\n}', "[]", '{"hooks": {"Stop": "x"}}'])
+@pytest.mark.parametrize(
+    "text", ['{\n"a": 1,\n}', "[]", '{"a": 1, "a": 2}', '{"hooks": {"Stop": "x"}}']
+)
 def test_a_settings_file_that_cannot_be_parsed_is_refused_and_kept(small, user, text):
     write(user.claude_settings, text)
     assert "settings.json:" in ways("install", small, status=1).stderr
@@ -116,7 +128,10 @@ def test_install_and_status_notice_agent_ways(small, user, tmp_path, monkeypatch
 
 
 def test_status_with_nothing_installed_gives_the_remedy_and_each_settings_source(user):
-    write(user.home / "config.yaml", "\nsubagents: false")
+    user.write_way("food/bread", "pattern: loaf")
+    write(user.home / "config.yaml", "\nenabled: false\nways: {food: false}\ndisabled_domains: fod")
     printed = ways("status").stdout
     assert "the hooks are not installed; run `ways install BUNDLE`" in printed
-    assert "config.yaml:2" in printed
+    assert "config.yaml:2 switches every way off" in printed
+    assert "config.yaml:3: `ways`: `food` names no way; did you mean `food/*`?" in printed
+    assert "`fod` names no way; did you mean `food`?" in printed

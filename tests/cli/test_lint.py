@@ -25,6 +25,15 @@ def problems_in(root):
         (f"{BAKING}\nthreshold: 2", BODY, ":4: warning: `threshold` is retired"),
         (f"{BAKING}\nscope: agnet", BODY, "did you mean `agent`?"),
         ("files: (a|aa)+$", BODY, ":2: warning: `(a|aa)+$` can take over 20 ms"),
+        ("commands: ^ssh|", BODY, "it matches even an empty text"),
+        ("commands: [git commit, git push]", BODY, "read as one character class"),
+        ("commands: ^scp # copying", BODY, "the comment is part of the regex"),
+        ("commands: “^scp”", BODY, "the curly quotes"),
+        ("commands: |\n  ^ssh\n  ^scp", BODY, "the line break"),
+        ("commands: ^scp\n  scope: agent", BODY, "an indented key below"),
+        ("files: x\nrefire: 15", BODY, "15 whole context windows"),
+        ("trigger: context-threshold\nthreshold: 0.8", BODY, "0.8% of the context"),
+        ("pattern = ssh", BODY, "this file is not a way"),
         ("pattern: pr", BODY, ":2: warning: the pattern hits ordinary words: "),
         ("refire: normal", BODY, ":1: warning: nothing can fire this way"),
         ("description: x\nfiles: x", BODY, "a `description` with no `vocabulary`"),
@@ -34,7 +43,7 @@ def problems_in(root):
         ("files: x", "🎉" * 5001, "10,002 characters will be cut"),
         (BAKING, "```\nNothing but code.\n```", "late interaction cannot confirm it"),
     ],
-    ids=range(13),
+    ids=lambda value: value[:20],
 )
 def test_what_makes_a_way_useless_is_named(user, keys, body, message):
     user.write_way("a", keys, body)
@@ -59,6 +68,8 @@ def test_pattern_keep_allows_an_ordinary_word(user):
         ),
         ("b.locales.jsonl", "", "rename it to a.locales.jsonl"),
         ("a.check.md", "---\nfiles: x\n---\nText", "there is no `## check` section"),
+        ("a.check.md", "---\nfiles: (a|aa)+$\n---\n## check\nText", "a.check.md:2: warning"),
+        ("a.locales.jsonl", '{"lang": "de", "description": "x", "vocabluary": "y"}', "rename"),
         ("postcheck.sh", "true\r\n", "Windows line ends"),
     ],
 )

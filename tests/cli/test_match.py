@@ -1,4 +1,5 @@
 import json
+import os
 import shutil
 
 import numpy as np
@@ -57,6 +58,15 @@ def test_the_table_says_why(library):
     assert "keyword-gated" in gated
     assert 'hit "starter", but p < 0.15' in gated
     assert "confirm ≥ 0.35" in ways("match", f"Good morning to you. {ABOUT_BAKING}").stdout
+
+
+def test_it_says_why_a_way_is_not_in_play_and_warns_of_a_typo(library, user):
+    user.write_way("t/rust", "patern: x\nwhen: {file_exists: Cargo.toml}")
+    done = ways("match", "hello", "--all", env=os.environ | {"PYTHONIOENCODING": "ascii"})
+    assert "Not of scope `agent`: t/helper" in done.stdout
+    assert "Their `when` does not hold: t/rust" in done.stdout
+    assert "Switched off: agent/delegation" in done.stdout
+    assert "rust.md:2: warning: unknown key `patern`" in done.stderr
 
 
 def test_a_response_on_another_topic_cannot_veto_the_prompts_keyword(library):

@@ -114,6 +114,16 @@ def test_queued_messages_are_judged_and_other_lanes_are_not(claude, user, judge)
     assert len(judge.requests) == 1
 
 
+def test_one_call_waits_for_one_stall_however_many_messages_are_queued(claude, user, judge):
+    user.write_way("t/c", "pattern: gamma")
+    judge.behaviour = "stall"
+    claude.start()
+    for message in ("alpha", "gamma"):
+        claude.user_types_meanwhile(message)
+    assert claude.tool_ended().ways == ["t/a", "t/b", "t/c"]
+    assert len(judge.requests) == 1
+
+
 def test_shadow_mode_logs_verdicts_and_blocks_nothing(claude, user, judge):
     judge.switch_on(user, mode="shadow")
     assert claude.prompt("alpha").ways == ["t/a", "t/b"]

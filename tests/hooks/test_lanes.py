@@ -74,6 +74,12 @@ class TestQueued:
         assert claude.prompt("alpha").ways == []
         assert claude.prompt("alpha").ways == ["t/a"]
 
+    def test_the_same_words_in_a_later_turn_are_a_new_message(self, claude):
+        assert claude.tool_ended().ways == ["t/a"]
+        claude.prompt("something else")
+        claude.says("later", tokens=10)
+        assert claude.prompt("alpha").ways == ["t/a"]
+
     def test_a_prompt_is_not_scanned_again_from_the_queue(self, claude):
         assert claude.prompt("alpha").ways == ["t/a"]
         claude.says("later", tokens=10)
@@ -105,6 +111,12 @@ class TestTask:
         claude.delegate("alpha and beta")
         claude.delegate("beta")
         assert [claude.subagent_starts(agent).ways for agent in ("a1", "a2")] == [["t/beta"]] * 2
+
+    def test_a_call_that_failed_rules_nothing_out(self, claude):
+        claude.delegate("alpha")
+        claude.tool("Agent", {"prompt": "alpha"}, "PostToolUseFailure", error="no such agent")
+        claude.delegate("beta")
+        assert claude.subagent_starts("a1").ways == ["t/beta"]
 
     def test_a_hold_expires(self, claude, user):
         claude.delegate("alpha")

@@ -24,7 +24,7 @@ def resident(claude, user):
 def blocking_macro(user):
     """Each run leaves a file in the project, then waits for one called `go`."""
     user.configure("script_seconds: 7")
-    user.write_way("t/slow", "pattern: slow\nmacro: append")
+    user.write_way("t/slow", "files: slow\nmacro: append")
     write(user.ways / "t/slow/macro.sh", "touch waiting.$$; until [ -e go ]; do sleep 0.05; done")
 
 
@@ -63,7 +63,7 @@ def test_killing_it_under_sixteen_clients_loses_no_way_and_repeats_none(user, re
     blocking_macro(user)
     clients = [Claude(user, session=f"s{number}") for number in range(16)]
     with ThreadPoolExecutor(16) as threads:
-        replies = threads.map(lambda client: client.prompt("slow"), clients)
+        replies = threads.map(lambda client: client.edit("slow"), clients)
         eventually(lambda: len(list(user.project.glob("waiting.*"))) == 16)
         os.kill(resident, signal.SIGKILL)
         write(user.project / "go", "")
@@ -106,7 +106,7 @@ def test_no_resident_starts_in_a_folder_that_others_can_enter(claude, user):
 def test_a_slow_macro_holds_up_no_other_conversation(claude, user, resident):
     blocking_macro(user)
     with ThreadPoolExecutor() as threads:
-        slow = threads.submit(claude.prompt, "slow")
+        slow = threads.submit(claude.edit, "slow")
         eventually(lambda: list(user.project.glob("waiting.*")))
         assert Claude(user, session="other").prompt("alpha").ways == ["t/a"]
         assert not slow.done()

@@ -33,6 +33,12 @@ def keys_of(frontmatter):
         ("description: >\n  folded\n  text", "folded text"),
         ("description: wrapped\n  by an editor", "wrapped by an editor"),
         ("vocabulary:\n  - one\n  - two", "one two"),
+        ("commands:\n  - (?-i)A\n  - b", "(?:(?-i)A)|(?:b)"),
+        ("commands: ^ssh|\n  ^scp", "^ssh|^scp"),
+        ("commands: |\n  ^ssh\n  |^scp", "^ssh|^scp"),
+        ("path: **/*.tf", "**/*.tf"),
+        ("scan_exclude: [Mm]akefile$", "[Mm]akefile$"),
+        ("when:\n  file_exists: *.tf", {"file_exists": "*.tf"}),
         ("Description :  spaced out  ", "spaced out"),
         ("scope: [agent, subagent]", ["agent", "subagent"]),
         ("when:\n\tproject: ~/work", {"project": "~/work"}),
@@ -42,7 +48,10 @@ def test_a_value_is_read_as_its_author_meant(line, value):
     assert list(keys_of(line).values()) == [value]
 
 
-@pytest.mark.parametrize("text", ["", "# Notes", "---\nA horizontal rule, then prose.\n---\n"])
+@pytest.mark.parametrize(
+    "text",
+    ["", "# Notes", "---\nNote: a rule above.", "---\nA horizontal rule, then prose.\n---\n"],
+)
 def test_a_file_without_frontmatter_is_no_way(text):
     problems = Problems()
     assert split(text, Path("notes.md"), problems) is None

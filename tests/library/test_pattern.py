@@ -31,6 +31,7 @@ REGEXES = st.recursive(
         (r"end\z", "end\n", None),
         (r"\bcaf\b", "café", None),
         (r"\bтест\b", "один ТЕСТ", "ТЕСТ"),
+        (r"\<ssh\b{end}", "sshd or SSH", "SSH"),
         (r"\x{1F680}", "go 🚀", "🚀"),
     ],
 )

@@ -113,6 +113,15 @@ def test_links_are_followed_but_not_in_circles_or_out_of_a_project(root, tmp_pat
     assert "links outside the project" in str(confined.problems.errors[0])
 
 
+def test_a_typo_does_not_widen_where_a_way_applies(root):
+    write_way(root, "a", "scope: subagents\nwhen:\n  - project: ~/x\n  - file_exist: y")
+    tree = read(root)
+    assert "agent" not in tree.ways[0].triggers.scopes != ()
+    assert tree.ways[0].triggers.when_project == "~/x"
+    remedies = {problem.remedy for problem in tree.problems}
+    assert remedies == {"did you mean `subagent`?", "did you mean `file_exists`?"}
+
+
 def test_a_nested_trigger_belongs_to_another_tool(root):
     write_way(root, "other", "trigger:\n  type: attend\n  signals: [a]")
     tree = read(root)

@@ -21,7 +21,7 @@ def claude(claude, user):
 
 
 def set_aside(user):
-    return sorted(path.name.rpartition("-")[2] for path in user.store.parent.glob("*corrupt*"))
+    return sorted(user.store.parent.glob("*corrupt*"))
 
 
 def test_the_store_is_private_and_in_wal_mode(claude, user):
@@ -37,7 +37,7 @@ def test_a_corrupt_store_is_kept_under_a_new_name_with_its_sidecars(claude, user
         user.store.with_name(user.store.name + suffix).write_bytes(b"not a database " * 500)
     assert claude.prompt("beta").ways == ["t/b"]
     assert claude.prompt("beta").ways == []
-    main, *sidecars = sorted(user.store.parent.glob("*corrupt*"))
+    main, *sidecars = set_aside(user)
     assert main.read_bytes().startswith(b"not a database")
     assert [path.name.removeprefix(main.name) for path in sidecars] == ["-shm", "-wal"]
     assert "the store was corrupt" in ways("status").stdout
@@ -47,9 +47,9 @@ def test_a_busy_store_is_left_alone_and_guidance_is_still_shown(claude, user):
     with closing(sqlite3.connect(user.store)) as other:
         other.execute("BEGIN IMMEDIATE")
         assert claude.prompt("beta").ways == ["t/b"]
+        assert "database is locked" in "".join(ways_json("status")["problems"])
     assert not set_aside(user)
     assert claude.prompt("alpha").ways == []
-    assert "database is locked" in ways("status").stdout
 
 
 @pytest.mark.skipif(not hasattr(resource, "prlimit"), reason="only Linux limits another process")

@@ -34,6 +34,11 @@ def test_a_body_keeps_eight_chunks_without_code_comments_or_markers():
     assert found == ["A long heading", *steps[:7]]
 
 
+def test_a_body_may_speak_of_backticks():
+    body = "Open a fence with ``` here.\n\n```sh\nrm -rf the code\n```\n\nKeep each one short."
+    assert body_chunks(body, 12, 8) == ["Open a fence with ``` here.", "Keep each one short."]
+
+
 def test_statements_also_end_at_full_width_marks():
     assert statements("テストを書いてください。それから公開してください。", 12) == [
         "テストを書いてください。",

@@ -33,7 +33,15 @@ def test_with_no_sentence_that_fits_the_heaviest_words_stay():
     assert reduce("alpha cache beta cache gamma cache index index", 3) == "cache index"
 
 
-@pytest.mark.parametrize("layout", ["{question}\n{log}", "{log}\n{question}"])
+@pytest.mark.parametrize(
+    "layout",
+    [
+        "{question}\n{log}",
+        "{log}\n{question}",
+        "Hi,\n{question}\n{log}",
+        "{log}\n{question}?\nthanks",
+    ],
+)
 def test_a_pasted_log_does_not_drown_the_question(layout):
     question, log = "why does the deploy hang", "\n".join(["INFO worker took a job"] * 5000)
     assert question in Surface.of(layout.format(question=question, log=log), "", 110).whole

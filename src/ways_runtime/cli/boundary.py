@@ -1,5 +1,7 @@
 """The one place where a failure becomes a message."""
 
+import io
+import sys
 from typing import Any
 
 import click
@@ -10,6 +12,8 @@ from ways_runtime.text.safe import printable
 
 class Commands(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(errors="backslashreplace")
         try:
             return super().invoke(ctx)
         except WaysError as error:

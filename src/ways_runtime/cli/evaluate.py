@@ -35,6 +35,8 @@ def evaluate(
     turns = [turn for turn in read_turns(file, names, problems) if split in (None, turn.split)]
     check_names(turns, names, problems)
     problems.raise_errors()
+    if not turns and split:
+        raise WaysError(f"{file} has no {split} turns; leave out --split to run them all")
     if not turns:
         raise WaysError(f'{file} has no turns to run; write rows of {{"prompt", "expect"}}')
 

@@ -18,6 +18,7 @@ from ways_runtime.session import events, store
 from ways_runtime.text.safe import one_line
 
 _TEXT_CHARS = 60
+_ROWS_SHOWN = 25
 _NOTHING_LOGGED = "Nothing is logged for this project yet; `ways status` says if the hooks work."
 
 _session_option = click.option(
@@ -156,7 +157,9 @@ def _print_audit(review: Mapping[str, Any]) -> None:
         if rows := review[section]:
             say(question, bold=True)
             header = [key.replace("_", " ") for key in rows[0]]
-            print_table(header, (list(_cells(row)) for row in rows))
+            print_table(header, (list(_cells(row)) for row in rows[:_ROWS_SHOWN]))
+            if len(rows) > _ROWS_SHOWN:
+                say(f"{len(rows) - _ROWS_SHOWN} more; --json lists them all.")
             say()
     say(f"Never fired ({len(review['never_fired'])})", bold=True)
     say(", ".join(review["never_fired"]) or "Every way has fired.")

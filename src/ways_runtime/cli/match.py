@@ -33,7 +33,7 @@ _CHUNK_CHARS = 40
     metavar="FILE",
     help="Decide each JSONL row's `prompt`, with its `response` if it has one.",
 )
-@click.option("--all", "show_all", is_flag=True, help="List every way in play in the table.")
+@click.option("--all", "show_all", is_flag=True, help="List every way, in play or not.")
 @opening.ways_option
 @opening.rule_option
 @opening.language_option
@@ -70,6 +70,8 @@ def match(
         if batch:
             say(f"\n> {one_line(query.text, 200)}", bold=True)
         _explain(decision, workspace, show_all)
+        if show_all or not decision.candidates:
+            _explain_absences(decision, workspace, situation)
 
 
 def _read_batch(path: Path, surface: str) -> list[Query]:
@@ -115,6 +117,20 @@ def _explain(decision: Decision, workspace: Workspace, show_all: bool) -> None:
         parts = [c.contributions or {} for c in explained]
         rows = ((name, *(f"{own[name]:+.2f}" for own in parts)) for name in parts[0])
         print_table(["feature", *(c.way for c in explained)], rows)
+
+
+def _explain_absences(decision: Decision, workspace: Workspace, situation: Situation) -> None:
+    in_play = {candidate.way for candidate in decision.candidates}
+    absent: dict[str, list[str]] = {}
+    for way in workspace.library.ways:
+        if not workspace.settings.switched_on(way.id):
+            absent.setdefault("Switched off", []).append(way.id)
+        elif not situation.meets(way.triggers, way):
+            absent.setdefault("Their `when` does not hold", []).append(way.id)
+        elif way.id not in in_play:
+            absent.setdefault(f"Not of scope `{situation.scope}`", []).append(way.id)
+    for reason, ways in absent.items():
+        say(f"{reason}: {', '.join(ways)}")
 
 
 def _reasons(

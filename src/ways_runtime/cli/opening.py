@@ -37,6 +37,8 @@ def open_and_announce(ways: Path | None, overrides: Mapping[str, str | None]) ->
         raise WaysError(workspace.bundle_error)
     for problem in (*workspace.setting_problems, *workspace.library.problems.errors):
         say(str(problem), aside=True)
+    for note in workspace.library.warning_summaries():
+        say(note, aside=True)
     if ways and not workspace.library.ways:
         raise WaysError(f"no way loaded from {ways}; `ways lint {ways}` says why")
     if workspace.settings.fire_rule == "fitted" and not workspace.scanner.fitted:

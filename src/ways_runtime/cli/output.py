@@ -35,17 +35,12 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None
     used = [column for column in range(len(header)) if any(row[column] for row in cells)]
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
     for column in used:
-        longest_word = max(
-            len(word) for row in (header, *cells) for word in row[column].split() or [""]
-        )
-        table.add_column(
-            Text(one_line(header[column])), overflow="fold", min_width=min(longest_word, 30)
-        )
+        table.add_column(Text(one_line(header[column])), overflow="fold")
     for row in cells:
         table.add_row(*(Text(row[column]) for column in used))
     console = Console()
     if not console.is_terminal:
         console.width = _WIDTH_OFF_A_TERMINAL
     with console.capture() as captured:
-        console.print(table, crop=False)
+        console.print(table)
     click.echo("\n".join(line.rstrip() for line in captured.get().splitlines()))

@@ -8,6 +8,7 @@ from ways_runtime.text.safe import utf16_units
 
 SEPARATOR = "\n\n"
 _MIN_MACRO_UNITS = 2000
+_MACRO_CUT = "\n[Cut to fit.]"
 _FENCE_OR_HEADING = re.compile(r"^(?:(```|~~~)|#{1,6} )", re.MULTILINE)
 
 
@@ -33,7 +34,8 @@ class Budget:
 def render(body: str, source: Path, macro: str = "", *, macro_first: bool = False) -> str:
     """A way's text. One that no budget could hold is cut, and says where the rest is."""
     room = CONTEXT_UTF16_UNITS - len(SEPARATOR)
-    macro = _head(macro, max(room - utf16_units(body), _MIN_MACRO_UNITS))
+    if utf16_units(macro) > (allowed := max(room - utf16_units(body), _MIN_MACRO_UNITS)):
+        macro = _whole_sections(_head(macro, allowed - len(_MACRO_CUT))) + _MACRO_CUT
     room = room - utf16_units(macro) if macro else CONTEXT_UTF16_UNITS
     if utf16_units(body) > room:
         pointer = f"{SEPARATOR}[Cut to fit. The rest is in {source}]"

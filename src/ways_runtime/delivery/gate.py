@@ -71,6 +71,9 @@ def _verdicts(
     if pause := current_pause(conversation.database, recipient.workspace):
         conversation.log("gate_fallback", reason=f"paused after HTTP {pause.status}", ways=ids)
         return {}
+    if recipient.judge_failed:
+        conversation.log("gate_fallback", reason="the judge had just failed", ways=ids)
+        return {}
     started, verdicts, failure = time.monotonic(), {}, None
     try:
         verdicts = read_answer(judge.ask(question(prompt, ways), recipient.seconds_left), ids)
@@ -79,6 +82,7 @@ def _verdicts(
     milliseconds = round(1000 * (time.monotonic() - started))
     conversation.log("judge_call", engine=engine, model=judge.model, ways=ids, ms=milliseconds)
     if failure:
+        recipient.judge_failed = True
         conversation.log("gate_fallback", reason=str(failure), ways=ids)
         if failure.status in _PAUSE_SECONDS:
             now = time.time()

@@ -45,6 +45,7 @@ class Recipient:
     transcript: Transcript
     environment: Mapping[str, str]
     deadline: float
+    judge_failed: bool = False
 
     @cached_property
     def context(self) -> Context:

@@ -81,8 +81,9 @@ class Scripts:
             self._seconds -= time.monotonic() - started
         for (way, script), finished in zip(runnable, results, strict=True):
             if finished.status is None:
-                remedy = "make it quicker, or raise `script_seconds`"
-                conversation.log_error(f"{script} ran out of time and was killed; {remedy}", way.id)
+                cause = f"{script} was killed when this call's scripts ran out of time"
+                remedy = "make them quicker, or raise `script_seconds`"
+                conversation.log_error(f"{cause}; {remedy}", way.id)
         return [(way, finished) for (way, _), finished in zip(runnable, results, strict=True)]
 
     def _environment(self) -> dict[str, str]:

@@ -81,9 +81,9 @@ def before_tool(occasion: Occasion) -> None:
         occasion.lanes.file(path)
     elif tool in TASK_TOOLS and recipient.workspace.settings.subagents:
         scope = "teammate" if given.text("team_name") else "subagent"
-        hold = occasion.lanes.task(given.text("prompt"), scope)
-        agent_type = given.text("subagent_type") or _DEFAULT_AGENT_TYPE
-        holds.place_hold(recipient.conversation, agent_type, payload.text("prompt_id"), hold)
+        task, agent_type = given.text("prompt"), given.text("subagent_type") or _DEFAULT_AGENT_TYPE
+        hold = occasion.lanes.task(task, scope)
+        holds.place_hold(recipient.conversation, task, agent_type, payload.text("prompt_id"), hold)
 
 
 def after_tool(occasion: Occasion) -> None:
@@ -92,6 +92,13 @@ def after_tool(occasion: Occasion) -> None:
     if recipient.conversation.agent == MAIN_AGENT:
         for message in messages.take_queued(recipient.conversation, recipient.transcript):
             occasion.lanes.queued(message)
+
+
+def after_failure(occasion: Occasion) -> None:
+    payload = occasion.payload
+    if payload.text("tool_name") in TASK_TOOLS:
+        holds.drop_hold(occasion.recipient.conversation, payload.part("tool_input").text("prompt"))
+    after_tool(occasion)
 
 
 def subagent_start(occasion: Occasion) -> None:
@@ -117,7 +124,7 @@ HANDLERS: dict[str, Callable[[Occasion], None]] = {
     "UserPromptSubmit": user_prompt,
     "PreToolUse": before_tool,
     "PostToolUse": after_tool,
-    "PostToolUseFailure": after_tool,
+    "PostToolUseFailure": after_failure,
     "SubagentStart": subagent_start,
     "Stop": stop,
 }

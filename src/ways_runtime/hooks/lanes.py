@@ -12,8 +12,9 @@ from ways_runtime.matching.decision import Candidate, Decision
 from ways_runtime.scan.query import Query
 from ways_runtime.scan.situation import Situation
 from ways_runtime.session.holds import Hold
+from ways_runtime.text.mask import clip
 
-_LOGGED_CHARS = 4000
+_LOGGED_CHARS_AT_EACH_END = 2000
 _SHORTFALLS = {"keyword-gated": "way_keyword_gated", "near-miss": "way_nearmiss"}
 
 
@@ -131,7 +132,7 @@ def _inputs(query: Query, decision: Decision) -> Iterator[tuple[str, str]]:
         "response": query.context,
         "surface": decision.surface,
     }
-    return ((name, text[:_LOGGED_CHARS]) for name, text in texts.items() if text)
+    return ((name, clip(text, _LOGGED_CHARS_AT_EACH_END)) for name, text in texts.items() if text)
 
 
 def _numbers(candidate: Candidate) -> Mapping[str, Any]:

@@ -16,6 +16,8 @@ from ways_runtime.bundle.bundle import Bundle
 from ways_runtime.bundle.manifest import MANIFEST, BundleError
 from ways_runtime.places import Places
 
+_OWN_PREFIX = "ways-installed-"
+
 
 @contextmanager
 def checked_bundle(source: Path) -> Iterator[Bundle]:
@@ -39,7 +41,7 @@ def scripts_in(bundle: Bundle) -> list[str]:
 def put_in_place(bundle: Bundle, places: Places, link: Path) -> None:
     """Only the files that the manifest lists, since only those were checked."""
     with _changing(places):
-        home = Path(tempfile.mkdtemp(dir=places.bundles, prefix="bundle-"))
+        home = Path(tempfile.mkdtemp(dir=places.bundles, prefix=_OWN_PREFIX))
         for name in (*bundle.manifest.files, MANIFEST):
             (home / name).parent.mkdir(parents=True, exist_ok=True)
             shutil.copy(bundle.folder / name, home / name)
@@ -64,7 +66,7 @@ def _changing(places: Places) -> Iterator[None]:
             yield
         finally:
             linked = {os.path.realpath(link) for link in places.data.glob("bundle*")}
-            for home in places.bundles.glob("bundle-*"):
+            for home in places.bundles.glob(f"{_OWN_PREFIX}*"):
                 if os.path.realpath(home) not in linked:
                     shutil.rmtree(home, ignore_errors=True)
 

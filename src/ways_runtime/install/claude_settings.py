@@ -6,6 +6,7 @@ import os
 import re
 import shutil
 import tempfile
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,7 +16,7 @@ from ways_runtime.files import is_inside, read_text
 from ways_runtime.hooks.handlers import FILE_TOOLS, HANDLERS, SHELL_TOOLS, TASK_TOOLS
 from ways_runtime.install.command import MARK
 from ways_runtime.places import Places
-from ways_runtime.problems import Location, Problems, WaysError
+from ways_runtime.problems import InvalidError, Location, Problems, WaysError
 
 _TIMEOUT_SECONDS = 10
 _MATCHERS = {"PreToolUse": "|".join((*SHELL_TOOLS, *FILE_TOOLS, *TASK_TOOLS))}
@@ -45,7 +46,8 @@ class ClaudeSettings:
         text = (read_text(path, problems) if path.exists() else None) or ""
         remedy = "mend it and try again; it was left as it is"
         try:
-            content = json.loads(text) if text.strip() else {}
+            with problems.catching(Location(path)):
+                content = json.loads(text.rstrip() or "{}", object_pairs_hook=_unique)
         except json.JSONDecodeError as error:
             problems.error(Location(path, error.lineno), f"not valid JSON ({error.msg})", remedy)
         if not _has_usual_shape(content):
@@ -63,16 +65,17 @@ class ClaudeSettings:
     def own_commands(self) -> dict[str, str]:
         return {event: command for event, command in self.commands() if MARK in command}
 
+    def has_hooks(self, command: str) -> bool:
+        """For every event, just as they were written."""
+        hooks = self.content.get("hooks", {})
+        return all(_own_group(event, command) in hooks.get(event, []) for event in HANDLERS)
+
     def with_hooks(self, command: str) -> Json:
-        if self.own_commands() == dict.fromkeys(HANDLERS, command):
+        if self.has_hooks(command):
             return self.content
         content = self.without_hooks()
-        hook = {"type": "command", "command": command, "timeout": _TIMEOUT_SECONDS}
         for event in HANDLERS:
-            matcher = {"matcher": _MATCHERS[event]} if event in _MATCHERS else {}
-            content.setdefault("hooks", {}).setdefault(event, []).append(
-                {**matcher, "hooks": [hook]}
-            )
+            content.setdefault("hooks", {}).setdefault(event, []).append(_own_group(event, command))
         return content
 
     def without_hooks(self) -> Json:
@@ -105,6 +108,20 @@ class ClaudeSettings:
             if target.exists():
                 shutil.copymode(target, fresh)
             fresh.replace(target)
+
+
+def _unique(pairs: list[tuple[str, Any]]) -> Json:
+    """Writing the file back would erase all but the last of a repeated key."""
+    for key, times in Counter(key for key, _ in pairs).items():
+        if times > 1:
+            raise InvalidError(f"`{key}` appears twice in one object", "merge the two")
+    return dict(pairs)
+
+
+def _own_group(event: str, command: str) -> Json:
+    matcher = {"matcher": _MATCHERS[event]} if event in _MATCHERS else {}
+    hook = {"type": "command", "command": command, "timeout": _TIMEOUT_SECONDS}
+    return {**matcher, "hooks": [hook]}
 
 
 def _command(hook: object) -> str:

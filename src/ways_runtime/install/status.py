@@ -11,7 +11,6 @@ from ways_runtime.bundle.manifest import MULTILINGUAL, BundleError
 from ways_runtime.delivery.gate import configured_judge, current_pause
 from ways_runtime.delivery.scripts import is_trusted
 from ways_runtime.hooks import residents
-from ways_runtime.hooks.handlers import HANDLERS
 from ways_runtime.hooks.health import degradations
 from ways_runtime.hooks.workspaces import named_bundle
 from ways_runtime.install.claude_settings import ClaudeSettings, settings_path
@@ -88,6 +87,9 @@ def _ignored(workspace: Workspace, environment: Mapping[str, str]) -> Iterator[s
     """What someone has asked for, to no effect."""
     settings, bundle, places = workspace.settings, workspace.bundle, workspace.places
     yield from (str(problem) for problem in workspace.setting_problems if problem.warning)
+    yield from workspace.idle_switches()
+    if not settings.enabled:
+        yield f"{settings.sources['enabled']} switches every way off; remove `enabled` to undo that"
     if environment.get("WAYS_BUNDLE") and not named_bundle(environment):
         yield "the hook ignores a relative WAYS_BUNDLE; make it an absolute path"
     if settings.fire_rule == "fitted" and not workspace.scanner.fitted:
@@ -106,10 +108,8 @@ def _ignored(workspace: Workspace, environment: Mapping[str, str]) -> Iterator[s
             f"this project is not trusted, so these do not run: {', '.join(map(str, scripts))}; "
             f"read them, then add {workspace.project} to `trusted_projects` in {places.config_file}"
         )
+    yield from workspace.library.warning_summaries()
     for tree in workspace.library.trees:
-        if warnings := [problem for problem in tree.problems if problem.warning]:
-            worst = next((p for p in warnings if p.warning != "retired key"), warnings[0])
-            yield f"{worst} (`ways lint {tree.root.folder}` lists all {len(warnings)} warnings)"
         if tree.root.name == "user" and settings.user_ways and not tree.root.folder.is_dir():
             yield f"`user_ways` names {tree.root.folder}, which is no folder; correct it"
     if (run := residents.run_folder()).exists() and not _is_private(run):
@@ -129,12 +129,10 @@ def _hooks(places: Places, project: Path, problems: list[str]) -> list[str]:
         except WaysError as error:
             problems.append(str(error))
             continue
-        if commands := claude.own_commands():
+        if command := next(iter(claude.own_commands().values()), None):
             files.append(str(claude.path))
-            if commands.keys() != HANDLERS.keys() or not all(
-                map(starts_this_copy, commands.values())
-            ):
-                cause = f"the hooks in {claude.path} are incomplete, or start another copy"
+            if not (claude.has_hooks(command) and starts_this_copy(command)):
+                cause = f"the hooks in {claude.path} were changed, or start another copy"
                 problems.append(f"{cause}; run `ways install BUNDLE` again")
         if claude.content.get("disableAllHooks"):
             problems.append(f"{claude.path} sets `disableAllHooks`; remove it")
@@ -166,6 +164,8 @@ def _from_store(workspace: Workspace, problems: list[str]) -> Json:
     try:
         with store.inspected(places.store) as database:
             errors += _logged_errors(database)
+            with store.transaction(database):
+                pass  # This fails if the store is locked or read-only.
             if judge and (pause := current_pause(database, workspace)):
                 gate["paused_until"] = timestamp(pause.until)
                 problems.append(

@@ -48,15 +48,17 @@ def _read(root: Root, files: Mapping[str, Path], problems: Problems) -> Way | No
     stem = fold_name(ways[0].source.stem) if ways else None
     if not problems.errors:
         _warn_of_orphans(files, stem, problems)
+        if not ways:
+            _warn_of_namesake(root, files, problems)
     if not ways:
         return None
     locales, check = files.get(f"{stem}{LOCALES}"), files.get(f"{stem}{CHECK}")
-    return replace(
+    way = replace(
         ways[0],
         locales=_locales(locales, problems) if locales else (),
-        check=_check(check, problems) if check else None,
         scripts=tuple(files[name].name for name in (MACRO, POSTCHECK) if name in files),
     )
+    return _with_check(way, check, problems) if check else way
 
 
 def _way_file(root: Root, path: Path, problems: Problems) -> Way | None:
@@ -70,7 +72,8 @@ def _way_file(root: Root, path: Path, problems: Problems) -> Way | None:
         parts = parts or (Document(path), text.strip())
     elif parts and len(relative.parts) == 1:
         cause = "a way's id is its folder, so a file at the top of a root never fires"
-        problems.warn("no folder", Location(path), cause, f"move it to {path.stem}/{path.name}")
+        remedy = f"move it to {path.stem}/{path.name}, or name the folder above as the root"
+        problems.warn("no folder", Location(path), cause, remedy)
         return None
     if parts is None:
         return None
@@ -92,7 +95,7 @@ def _way_file(root: Root, path: Path, problems: Problems) -> Way | None:
         refire=keys.refire(),
         macro=keys.macro(),
         pattern_keep=keys.pattern_keep(),
-        lines=document.lines,
+        places={key: document.at(key) for key in document.lines},
     )
 
 
@@ -114,10 +117,19 @@ def _warn_of_orphans(files: Mapping[str, Path], stem: str | None, problems: Prob
                 problems.warn("orphan sidecar", Location(path), "no way has this name", remedy)
 
 
+def _warn_of_namesake(root: Root, files: Mapping[str, Path], problems: Problems) -> None:
+    """A file named after its folder was meant to be that folder's way."""
+    for name, path in files.items():
+        if name == fold_name(f"{path.parent.name}.md") and path.parent != root.folder:
+            remedy = "open it with `key: value` lines between two lines of `---`"
+            problems.warn("no frontmatter", Location(path), "this file is not a way", remedy)
+
+
 def _locales(path: Path, problems: Problems) -> tuple[Alias, ...]:
     retired: list[Location] = []
 
     def alias(row: Row) -> Alias:
+        row.refuse_typos(Alias.__dataclass_fields__)
         if row.fields.keys() & {*RETIRED, "threshold"}:
             retired.append(row.at)
         return Alias(
@@ -133,10 +145,10 @@ def _locales(path: Path, problems: Problems) -> tuple[Alias, ...]:
     return aliases
 
 
-def _check(path: Path, problems: Problems) -> Check | None:
+def _with_check(way: Way, path: Path, problems: Problems) -> Way:
     text = read_text(path, problems, FILE_BYTES)
     if text is None:
-        return None
+        return way
     document, body = frontmatter.split(text, path, problems) or (Document(path), text)
     keys = Keys(document, problems)
     keys.warn_of_unused(threshold_applies=True)
@@ -145,7 +157,9 @@ def _check(path: Path, problems: Problems) -> Check | None:
     triggers, threshold = keys.triggers(), keys.check_threshold()
     if not sections.get("check"):
         problems.warn("empty check", Location(path), "there is no `## check` section", "add one")
-        return None
+        return way
     if threshold is None:
         threshold = _DEFAULT_CHECK_THRESHOLD
-    return Check(triggers, threshold, sections.get("anchor", ""), sections["check"])
+    check = Check(triggers, threshold, sections.get("anchor", ""), sections["check"])
+    places = {f"check.{key}": document.at(key) for key in document.lines}
+    return replace(way, check=check, places={**way.places, **places})

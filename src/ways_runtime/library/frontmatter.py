@@ -1,7 +1,7 @@
 """Splitting a way file into its keys and its body.
 
 Authors leave regexes and descriptions unquoted, so frontmatter as a whole is often not YAML. It is
-read a key at a time: text keys as typed, and the others as YAML.
+read a key at a time: text keys as typed, and the others as YAML if they are YAML.
 """
 
 import re
@@ -16,10 +16,16 @@ from ways_runtime.problems import Location, Problems
 
 REGEX_KEYS = ("pattern", "commands", "files")
 _TEXT_KEYS = ("description", "vocabulary", *REGEX_KEYS)
+KNOWN_KEYS = (
+    *_TEXT_KEYS,
+    *("pattern_strict", "pattern_keep", "scope", "when", "trigger", "threshold", "path"),
+    *("refire", "macro", "requires", "scan_exclude"),
+)
 
 _FENCE = re.compile(r"\s*-{3,}\s*")
 _KEY = re.compile(r"""["']?([A-Za-z_][\w-]*)["']?\s*:(.*)""")
 _BLOCK_HEADER = re.compile(r"[|>][+\-\d]{0,2}\s*(#.*)?")
+_WRAP_AT_A_BAR = re.compile(r"\|\n|\n\|")
 _DOUBLE_QUOTED = re.compile(r'"((?:[^"\\]|\\.)*)"(?:\s+#.*)?')
 _SINGLE_QUOTED = re.compile(r"'((?:[^']|'')*)'(?:\s+#.*)?")
 
@@ -40,7 +46,8 @@ def split(text: str, file: Path, problems: Problems) -> tuple[Document, str] | N
         return None
     end = next((i for i in range(start + 1, len(lines)) if _FENCE.fullmatch(lines[i])), None)
     head = textwrap.dedent("\n".join(lines[start + 1 : end])).split("\n")
-    if any(map(str.strip, head)) and not any(map(_KEY.fullmatch, head)):
+    is_key = _KEY.fullmatch if end else _is_known_key
+    if any(map(str.strip, head)) and not any(map(is_key, head)):
         return None  # The dashes were a horizontal rule.
     if end is None:
         cause = "the frontmatter is never closed"
@@ -53,9 +60,9 @@ def split(text: str, file: Path, problems: Problems) -> tuple[Document, str] | N
         if entry.key in content:
             cause = f"`{entry.key}` is also set on line {key_lines[entry.key]}, which is ignored"
             problems.warn("repeated key", entry.at, cause, "keep one of the two")
-        read = _text_value if entry.key in _TEXT_KEYS else _yaml_value
-        with problems.catching(entry.at, f"`{entry.key}`"):
-            content[entry.key], key_lines[entry.key] = read(entry, problems), entry.at.line
+        is_text = entry.key in _TEXT_KEYS
+        content[entry.key] = _text_value(entry, problems) if is_text else _yaml_value(entry)
+        key_lines[entry.key] = entry.at.line
     return Document(file, content, key_lines), "\n".join(lines[end + 1 :]).strip()
 
 
@@ -77,23 +84,33 @@ def _entries(lines: list[str], first: Location, problems: Problems) -> Iterator[
         yield entry
 
 
-def _yaml_value(entry: _Entry, problems: Problems) -> Any:
+def _is_known_key(line: str) -> bool:
+    return bool((found := _KEY.fullmatch(line)) and found[1].lower() in KNOWN_KEYS)
+
+
+def _yaml_value(entry: _Entry) -> Any:
+    """What is not YAML, such as the glob `*.tf`, is taken as typed."""
     source = "\n".join([f"{entry.key}: {entry.rest_of_line}", *entry.more_lines])
-    return parse_yaml(source, entry.at, problems).content.get(entry.key, "")
+    if content := parse_yaml(source, entry.at, Problems()).content:
+        return content.get(entry.key, "")
+    nested = filter(None, (_KEY.fullmatch(line.strip()) for line in entry.more_lines))
+    return entry.rest_of_line or {found[1]: _unquoted(found[2].strip()) for found in nested}
 
 
 def _text_value(entry: _Entry, problems: Problems) -> str:
     is_regex = entry.key in REGEX_KEYS
     if _BLOCK_HEADER.fullmatch(entry.rest_of_line):
-        block = str(_yaml_value(entry, problems)).strip()
-        return block if is_regex else " ".join(block.split())
+        block = str(_yaml_value(entry)).strip()
+        return _WRAP_AT_A_BAR.sub("|", block) if is_regex else " ".join(block.split())
     more = [line.strip() for line in entry.more_lines if not line.lstrip().startswith("#")]
     if not entry.rest_of_line and more and all(line.startswith("- ") for line in more):
-        return ("|" if is_regex else " ").join(_unquoted(line[2:].strip()) for line in more)
-    if any(_KEY.fullmatch(line) and line.startswith(_TEXT_KEYS) for line in more):
+        items = [_unquoted(line[2:].strip()) for line in more]
+        return "|".join(f"(?:{item})" for item in items) if is_regex else " ".join(items)
+    if any(map(_is_known_key, more)):
         cause = f"an indented key below is read as part of `{entry.key}`"
         problems.warn("stray line", entry.at, cause, "start every key at the margin")
-    return _unquoted(" ".join([entry.rest_of_line, *more]).strip())
+    lines = "\n".join([entry.rest_of_line, *more]).strip()
+    return _unquoted((_WRAP_AT_A_BAR.sub("|", lines) if is_regex else lines).replace("\n", " "))
 
 
 def _unquoted(value: str) -> str:

@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 
 from ways_runtime import settings, values
 from ways_runtime.files import Document
+from ways_runtime.library.frontmatter import KNOWN_KEYS
 from ways_runtime.library.pattern import Pattern
 from ways_runtime.library.way import StateTrigger, Triggers
 from ways_runtime.problems import InvalidError, Problems, suggest
@@ -14,11 +15,6 @@ from ways_runtime.problems import InvalidError, Problems, suggest
 T = TypeVar("T")
 
 RETIRED = ("embed_threshold", "redisclose", "curve", "repeat")
-_KNOWN = (
-    *("description", "vocabulary", "pattern", "pattern_strict", "pattern_keep", "commands"),
-    *("files", "scope", "when", "trigger", "threshold", "path", "refire", "macro"),
-    *("requires", "scan_exclude"),
-)
 _STATE_TRIGGERS = ("session-start", "context-threshold", "file-exists")
 _CONDITIONS = ("project", "file_exists")
 
@@ -34,13 +30,13 @@ class Keys:
         return self._read(key, values.text) or ""
 
     def triggers(self) -> Triggers:
-        when = self._read("when", _conditions) or {}
+        when = self._conditions()
         return Triggers(
             pattern=self._read("pattern", Pattern.parse, warning=None),
             strict=bool(self._read("pattern_strict", values.boolean)),
             commands=self._read("commands", Pattern.parse, warning=None),
             files=self._read("files", Pattern.parse, warning=None),
-            scopes=self._read("scope", settings.scopes) or (),
+            scopes=self._scopes(),
             when_project=when.get("project"),
             when_file_exists=when.get("file_exists"),
         )
@@ -83,9 +79,23 @@ class Keys:
             if key in RETIRED or (key == "threshold" and not threshold_applies):
                 remedy = "use `refire`" if key in RETIRED[1:] else "remove it"
                 self._problems.warn("retired key", at, f"`{key}` is retired and ignored", remedy)
-            elif key not in _KNOWN:
-                remedy = suggest(key, _KNOWN, "remove it")
+            elif key not in KNOWN_KEYS:
+                remedy = suggest(key, KNOWN_KEYS, "remove it")
                 self._problems.warn("unknown key", at, f"unknown key `{key}`", remedy)
+
+    def _scopes(self) -> tuple[str, ...]:
+        """A misspelt scope is warned of and kept, so that its way reaches no unintended agent."""
+        if known := self._read("scope", settings.scopes):
+            return known
+        return tuple(re.findall(r"\w+", str(self._document.content.get("scope", "")).lower()))
+
+    def _conditions(self) -> dict[str, str]:
+        """A bad condition does not cost the good one beside it."""
+        conditions = {}
+        for key, item in self._read("when", _pairs) or ():
+            with self._problems.catching(self._document.at("when"), "`when`", "bad value"):
+                conditions[values.choice(key, _CONDITIONS)] = values.text(item)
+        return conditions
 
     def _read(
         self, key: str, convert: Callable[[Any], T], warning: str | None = "bad value"
@@ -106,6 +116,7 @@ def _percentage(value: object) -> float:
     return values.number(re.sub(r"\s*%$", "", values.text(value)), 0, 100)
 
 
-def _conditions(value: object) -> dict[str, str]:
-    written = values.mapping(value)
-    return {values.choice(key, _CONDITIONS): values.text(item) for key, item in written.items()}
+def _pairs(value: object) -> list[tuple[str, object]]:
+    """Of a map, or of a list of maps."""
+    maps = value if isinstance(value, list) else [value]
+    return [pair for each in maps for pair in values.mapping(each).items()]

@@ -46,6 +46,10 @@ class Turn:
         return (*self.expect, *self.allow, *self.require, *self.forbid)
 
 
+_PROBE_KEYS = Probe.__dataclass_fields__.keys()
+_TURN_KEYS = Turn.__dataclass_fields__.keys() - {"at"}
+
+
 class WayNames:
     """Resolves an id as people type it: in any letter case, with either slash."""
 
@@ -71,6 +75,7 @@ def read_probes(
     path: Path, names: WayNames, unembeddable: Collection[str], problems: Problems
 ) -> list[Probe]:
     def probe(row: Row) -> Probe:
+        row.refuse_typos(_PROBE_KEYS)
         way = names.known(row.required("way", values.filled))
         if way in unembeddable:
             remedy = "give the way a description and a vocabulary, or remove the probe"
@@ -115,6 +120,7 @@ def _turn(row: Row, names: WayNames) -> Turn:
     def ids(value: object) -> tuple[str, ...]:
         return tuple(dict.fromkeys(map(names.spelled, values.names(value))))
 
+    row.refuse_typos(_TURN_KEYS)
     surface = row.optional("surface", partial(values.choice, options=SURFACES), "prompt")
     if surface == "bash":
         command = row.required("command", values.filled)

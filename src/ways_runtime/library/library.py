@@ -1,6 +1,6 @@
 """The roots laid over each other."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -34,6 +34,13 @@ class Library:
         core = winners.pop(CORE_ID, None)
         ways = sorted(winners.values(), key=lambda way: tree_order(way.id))
         return cls(trees, ways, core, shadowed, problems)
+
+    def warning_summaries(self) -> Iterator[str]:
+        """One line a root. A retired key costs nothing, so any other warning is named before it."""
+        for tree in self.trees:
+            if warnings := [problem for problem in tree.problems if problem.warning]:
+                worst = next((p for p in warnings if p.warning != "retired key"), warnings[0])
+                yield f"{worst} (`ways lint {tree.root.folder}` lists all the warnings)"
 
     @property
     def with_core(self) -> list[Way]:

@@ -1,7 +1,9 @@
 """What loads without error, yet makes a way useless or a nuisance."""
 
+import re
 from collections.abc import Collection
 from pathlib import Path
+from typing import NamedTuple
 
 from ways_runtime.library.labels import Turn, read_golden
 from ways_runtime.library.library import Library
@@ -19,6 +21,24 @@ _ORDINARY_TEXT = "\n".join(f" {word} " for word in ORDINARY_WORDS)
 _WORDS_NAMED = 5
 
 
+class _Slip(NamedTuple):
+    """Valid as a regex, but surely not what its author meant."""
+
+    sign: str
+    cause: str
+    remedy: str
+
+
+_SLIPS = (
+    _Slip(
+        r"^\[.+, .+\]$|^\[\".+\"\]$", "this list is read as one character class", "join it with `|`"
+    ),
+    _Slip(r"^[“‘].*[”’]$", "the curly quotes are part of the regex", "remove them"),
+    _Slip(r" # \w", "the comment is part of the regex", "put it on a line of its own"),
+    _Slip(r"^(?!\(\?x).*\n", "the line break is part of the regex", "join the lines with `|`"),
+)
+
+
 def lint_root(
     root: Root, presets: Collection[str], sizes: TextSizes
 ) -> tuple[Library, list[Turn], Problems]:
@@ -28,6 +48,7 @@ def lint_root(
     problems = Problems(library.problems)
     for way in tree.ways:
         _check_triggers(way, problems)
+        _check_units(way, problems)
         _check_regexes(way, problems)
         _check_body(way, sizes, problems)
         _check_scripts(way, problems)
@@ -49,14 +70,28 @@ def _check_triggers(way: Way, problems: Problems) -> None:
         problems.warn("no trigger", way.at(), "nothing can fire this way", remedy)
 
 
+def _check_units(way: Way, problems: Problems) -> None:
+    if isinstance(way.refire, float) and way.refire > 1:
+        cause = f"this is {way.refire:g} whole context windows"
+        problems.warn("bad value", way.at("refire"), cause, "write a fraction, such as 0.15")
+    if way.state and 0 < (way.state.percent or 0) < 1:
+        cause = f"this is {way.state.percent}% of the context"
+        problems.warn("bad value", way.at("threshold"), cause, "write a percentage, such as 75")
+
+
 def _check_regexes(way: Way, problems: Problems) -> None:
-    regexes = [*way.triggers.regexes.items()]
-    regexes += way.check.triggers.regexes.items() if way.check else []
-    for key, pattern in regexes:
-        if _is_slow(pattern):
+    of_check = way.check.triggers.regexes if way.check else {}
+    regexes = way.triggers.regexes | {f"check.{key}": own for key, own in of_check.items()}
+    for key, pattern in regexes.items():
+        if slip := next((slip for slip in _SLIPS if re.search(slip.sign, pattern.source)), None):
+            problems.warn("doubtful regex", way.at(key), slip.cause, slip.remedy)
+        elif _is_slow(pattern):
             cause = f"`{pattern.source}` can take over {REGEX_SECONDS * 1000:g} ms, and then misses"
             remedy = "remove nested repeats such as `(a+)+`"
             problems.warn("slow regex", way.at(key), cause, remedy)
+        elif pattern.search("") is not None:
+            cause, remedy = "it matches even an empty text", "remove any stray `|`, `?` or `*`"
+            problems.warn("broad pattern", way.at(key), cause, remedy)
         elif pattern is way.triggers.pattern and (words := _ordinary_hits(way, pattern)):
             cause = f"the pattern hits ordinary words: {', '.join(words[:_WORDS_NAMED])}"
             remedy = r"narrow it with `\b` or a second word, or list them in `pattern_keep`"

@@ -14,7 +14,7 @@ _parser = import_module("re._parser")
 
 # Syntax that it would read differently from the engine that runs the pattern.
 _OTHER_DIALECT = re.compile(
-    r"\[[^\]]*\[|\[\^?\]|\[[^\]]*\\\]|\(\?(?![:=!]|<[=!]|-?i:)|\{(?![\d,]+\})"
+    r"\[[^\]]*\[|\[\^?\]|\[[^\]]*\\\]|\(\?(?![:=!]|<[=!]|-?i:)|\{(?![\d,]+\})|\\[<>]"
 )
 _DOTTED_AND_DOTLESS_I = {0x130: "i", 0x131: "i"}
 

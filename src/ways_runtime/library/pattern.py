@@ -12,7 +12,8 @@ from ways_runtime.problems import InvalidError
 if TYPE_CHECKING:
     import regex
 
-_BRACED_CODE_POINT = re.compile(r"\\\\|\\[xuU]\{([0-9a-fA-F]{1,6})\}")
+_ESCAPE = re.compile(r"\\[xuU]\{([0-9a-fA-F]{1,6})\}|\\b\{(?:start|end)\}|\\.")
+_WORD_EDGES = {r"\<": r"\m", r"\>": r"\M", r"\b{start}": r"\m", r"\b{end}": r"\M"}
 
 
 @dataclass(frozen=True)
@@ -37,7 +38,7 @@ class Pattern:
     def compiled(self) -> "regex.Pattern[str]":
         import regex  # Most prompts hold no needle, so most cold starts do without it.
 
-        source = _BRACED_CODE_POINT.sub(_spell_code_point, self.source)
+        source = _ESCAPE.sub(_respell, self.source)
         return regex.compile(source, regex.IGNORECASE | regex.VERSION1)
 
     def search(self, text: str) -> str | None:
@@ -47,5 +48,6 @@ class Pattern:
         return found[0] if found else None
 
 
-def _spell_code_point(found: re.Match[str]) -> str:
-    return rf"\U{found[1]:0>8}" if found[1] else found[0]
+def _respell(escape: re.Match[str]) -> str:
+    """The few escapes that the `regex` package writes differently."""
+    return rf"\U{escape[1]:0>8}" if escape[1] else _WORD_EDGES.get(escape[0], escape[0])

@@ -13,7 +13,7 @@ from ways_runtime.limits import LIBRARY_WAYS
 from ways_runtime.problems import Location, Problems
 
 _PASSED_OVER = re.compile(
-    r"^\.|^node_modules$|^__pycache__$|~$|\.(bak|backup|old|orig)([-._]?\d[\d\-._T]*)?$", re.I
+    r"^\.|^node_modules$|^__pycache__$|~$|([-_.]bak|\.(backup|old|orig))([-._]?\d[\d\-._t]*)?$"
 )
 
 

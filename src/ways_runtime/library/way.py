@@ -98,8 +98,8 @@ class Way:
     locales: tuple[Alias, ...] = ()
     check: Check | None = None
     pattern_keep: tuple[str, ...] = ()
-    lines: Mapping[str, int] = field(default_factory=dict, compare=False)
-    """The line of each frontmatter key, for messages."""
+    places: Mapping[str, Location] = field(default_factory=dict, compare=False)
+    """Of each frontmatter key, for messages. The check's keys begin `check.`."""
 
     @cached_property
     def source(self) -> Path:
@@ -124,11 +124,11 @@ class Way:
         return next((self.source.parent / own for own in self.scripts if own.lower() == name), None)
 
     def at(self, key: str = "") -> Location:
-        return Location(self.source, self.lines.get(key, 1))
+        return self.places.get(key, Location(self.source))
 
     def record(self) -> dict[str, Any]:
         """Plain data, with nothing of the machine that it was read on."""
-        return {key: value for key, value in asdict(self).items() if key not in ("root", "lines")}
+        return {key: value for key, value in asdict(self).items() if key not in ("root", "places")}
 
     @classmethod
     def from_record(cls, record: Mapping[str, Any], root: Root) -> Self:

@@ -35,7 +35,7 @@ class Audit:
     def as_json(self) -> Json:
         fired = {fire.way for fire in self._fires}
         return {
-            "semantic": list(self._semantic()),
+            "semantic": sorted(self._semantic(), key=_most_doubtful_first),
             "patterns": self._patterns(),
             "state": self._states(),
             "check_pulls": list(self._check_pulls()),
@@ -167,6 +167,10 @@ class Audit:
             {"way": way, "characters": total, "times": times[way]}
             for way, total in characters.most_common(_COSTLIEST)
         ]
+
+
+def _most_doubtful_first(row: Json) -> tuple[int, float]:
+    return ("irrelevant", "unjudged", "relevant").index(row["verdict"]), row["score"]
 
 
 def _occasion(event: Event) -> tuple[object, ...]:

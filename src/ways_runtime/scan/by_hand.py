@@ -20,8 +20,9 @@ def open_by_hand(
     overrides: Mapping[str, Any] | None = None,
 ) -> Workspace:
     """Only when no bundle was named or found does the result have a `bundle_error`."""
-    if ways and not ways.is_dir():
-        raise WaysError(f"{ways} is not a folder; name the folder that holds the ways")
+    for folder, content in ((ways, "ways"), (project, "project")):
+        if folder and not folder.is_dir():
+            raise WaysError(f"{folder} is not a folder; name the folder that holds the {content}")
     if bundle is None and (named := os.environ.get("WAYS_BUNDLE")):
         bundle = Path(named).expanduser()
     if bundle is None and BUILT_BUNDLE.is_dir():

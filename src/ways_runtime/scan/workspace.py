@@ -1,7 +1,7 @@
 """Finding the bundle, settings and roots that apply in a project, and noticing when they change."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -13,10 +13,10 @@ from ways_runtime.bundle.manifest import MANIFEST, BundleError
 from ways_runtime.files import Document, Stamp, is_inside, read_yaml, stamp
 from ways_runtime.library.library import Library
 from ways_runtime.library.tree import Tree, read_tree
-from ways_runtime.library.way import Root
+from ways_runtime.library.way import Root, ancestors
 from ways_runtime.limits import FILE_BYTES
 from ways_runtime.places import Places
-from ways_runtime.problems import Location, Problems
+from ways_runtime.problems import Location, Problems, suggest
 from ways_runtime.scan.scanner import Scanner
 from ways_runtime.settings import Settings
 
@@ -48,6 +48,18 @@ class Workspace:
     @property
     def problems(self) -> Problems:
         return Problems([*self.setting_problems, *self.library.problems])
+
+    def idle_switches(self) -> Iterator[str]:
+        """The switches that name no way, which are most likely typos."""
+        ids = {way.id.casefold() for way in self.library.ways}
+        parents = {parent for way in ids for parent in ancestors(way)}
+        domains = {way.partition("/")[0] for way in ids}
+        switches = {"*", *ids, *(f"{parent}/*" for parent in parents)}
+        for key, known in (("ways", switches), ("disabled_domains", domains)):
+            for name in self.settings.get(key):
+                if name not in known:
+                    remedy = suggest(name, known, "correct or remove it")
+                    yield f"{self.settings.sources[key]}: `{key}`: `{name}` names no way; {remedy}"
 
     def is_current(self) -> bool:
         return all(stamp(path) == seen for path, seen in self.stamps.items())
@@ -82,7 +94,8 @@ def open_workspace(
 
     problems = Problems()
     settings = _layered_settings(places, project, bundle, problems)
-    settings = settings.overlaid(Document(Path("<settings>"), overrides or {}), problems)
+    if overrides:
+        settings = settings.strictly_overlaid(Document(Path("<settings>"), overrides), problems)
     trees: list[Tree] = [*map(read_tree, _roots(places, project, settings, only_root)), *core]
     for tree in trees:
         stamps |= tree.stamps

@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from ways_runtime.session.conversation import Conversation
+from ways_runtime.session.messages import digest
 
 # Long enough for a permission prompt between the call and the start.
 HOLD_SECONDS = 300
@@ -23,12 +24,24 @@ class Hold:
     """Each way's evidence, in showing order."""
 
 
-def place_hold(conversation: Conversation, agent_type: str, prompt_id: str, hold: Hold) -> None:
+def place_hold(
+    conversation: Conversation, task: str, agent_type: str, prompt_id: str, hold: Hold
+) -> None:
     now = time.time()
     conversation.write("DELETE FROM holds WHERE at < ?", [now - HOLD_SECONDS])
+    key = [conversation.session, agent_type, prompt_id, digest(task)]
     conversation.write(
-        "INSERT INTO holds (session, at, agent_type, prompt_id, scope, fires) VALUES (?,?,?,?,?,?)",
-        [conversation.session, now, agent_type, prompt_id, hold.scope, json.dumps(hold.fires)],
+        "INSERT INTO holds (session, agent_type, prompt_id, task, at, scope, fires) "
+        "VALUES (?, ?, ?, ?, ?, ?, ?)",
+        [*key, now, hold.scope, json.dumps(hold.fires)],
+    )
+
+
+def drop_hold(conversation: Conversation, task: str) -> None:
+    """Its subagent will never start, and it would rule out the ways of those that do."""
+    conversation.write(
+        "DELETE FROM holds WHERE (session, task) = (?, ?) AND NOT taken",
+        [conversation.session, digest(task)],
     )
 
 

@@ -5,8 +5,8 @@ import hashlib
 from ways_runtime.session.conversation import Conversation
 from ways_runtime.session.transcript import Transcript
 
-# Messages left in the queue when a turn ends become prompts one turn after another.
-_TURNS_IN_THE_QUEUE = 5
+# Later than this, the same words on the other lane are a new message.
+_TURNS_TO_ARRIVE = 5
 
 
 def take_queued(conversation: Conversation, transcript: Transcript) -> list[str]:
@@ -25,15 +25,23 @@ def take_queued(conversation: Conversation, transcript: Transcript) -> list[str]
 
 
 def is_new_prompt(conversation: Conversation, prompt: str) -> bool:
-    return _is_first_arrival(conversation, prompt.strip(), "prompt")
+    if is_new := _is_first_arrival(conversation, prompt.strip(), "prompt"):
+        # What is left in the queue becomes a prompt before anything newer does.
+        forget = "DELETE FROM messages WHERE (session, lane) = (?, 'queued')"
+        conversation.write(forget, [conversation.session])
+    return is_new
+
+
+def digest(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()[:16]
 
 
 def _is_first_arrival(conversation: Conversation, text: str, lane: str) -> bool:
     """A second arrival uses up the first, so the same words typed again later are scanned."""
-    key = [conversation.session, hashlib.sha256(text.encode()).hexdigest()[:16]]
+    key = [conversation.session, digest(text)]
     turn = conversation.state.turn
     other_lane = "FROM messages WHERE (session, digest) = (?, ?) AND lane != ? AND turn >= ?"
-    values = [*key, lane, turn - _TURNS_IN_THE_QUEUE]
+    values = [*key, lane, turn - _TURNS_TO_ARRIVE]
     if conversation.database.execute(f"SELECT 1 {other_lane}", values).fetchone():
         conversation.write(f"DELETE {other_lane}", values)
         return False

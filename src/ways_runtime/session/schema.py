@@ -43,6 +43,7 @@ MIGRATIONS = (
         at REAL NOT NULL,
         agent_type TEXT NOT NULL,
         prompt_id TEXT NOT NULL,
+        task TEXT NOT NULL,
         scope TEXT NOT NULL,
         fires TEXT NOT NULL,
         taken INTEGER NOT NULL DEFAULT 0

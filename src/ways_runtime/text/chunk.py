@@ -3,11 +3,11 @@
 import re
 from collections.abc import Iterable
 
-from ways_runtime.text.mask import without_fences
-
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|\n[^\S\n]*\n")
 _AFTER_FULL_WIDTH_END = re.compile(r"(?<=[。！？])")
 _BEFORE_HEADING = re.compile(r"^(?=#{1,3} )", re.MULTILINE)
+# Unlike in a prompt, a fence opens a line: a body may speak of backticks.
+_FENCED_CODE = re.compile(r"^[ \t>]*+(`{3,}+(?!.*`)|~{3,}+)(?s:.*?)(?:\1[`~]*+[ \t]*$|\Z)", re.M)
 _HTML_COMMENT = re.compile(r"<!--.*?-->", re.DOTALL)
 _MIN_STATEMENT_CHARS = 8
 _MIN_SECTION_CHARS = 40
@@ -35,7 +35,7 @@ def statements(text: str, most: int) -> list[str]:
 
 def sections(body: str, max_chars: int, most: int) -> list[str]:
     """The opening of each section that says more than its heading."""
-    parts = _BEFORE_HEADING.split(without_fences(body))
+    parts = _BEFORE_HEADING.split(_FENCED_CODE.sub("", body))
     return distinct((prose(part)[:max_chars] for part in parts), _MIN_SECTION_CHARS, most)
 
 
@@ -45,5 +45,5 @@ def body_chunks(body: str, min_chars: int, most: int) -> list[str]:
 
 def prose(markdown: str) -> str:
     """Markdown without its code, comments and line markers."""
-    lines = _HTML_COMMENT.sub("", without_fences(markdown)).split("\n")
+    lines = _HTML_COMMENT.sub("", _FENCED_CODE.sub("", markdown)).split("\n")
     return "\n".join(line.lstrip("#>-* \t") for line in lines)

@@ -13,19 +13,13 @@ _FENCES = (
 _URL = re.compile(r"(?:http|Http|HTTP)[sS]?://[^\s\u3000-\u9fff\uff00-\uffef]+")
 
 
-def without_fences(text: str) -> str:
-    for fence in _FENCES:
-        text = fence.sub(" ", text)
-    return text
-
-
 def mask(text: str) -> str:
     """The two ends of the text, with a space for each closed code fence and URL."""
-    unfenced = without_fences(text)
-    return clip(_URL.sub(" ", unfenced) if "://" in unfenced else unfenced)
+    for fence in _FENCES:
+        text = fence.sub(" ", text)
+    return clip(_URL.sub(" ", text) if "://" in text else text)
 
 
-def clip(text: str) -> str:
+def clip(text: str, end: int = MATCHED_CHARS_AT_EACH_END) -> str:
     """The two ends of a long text. People put the question before or after what they paste."""
-    end = MATCHED_CHARS_AT_EACH_END
     return text if len(text) <= 2 * end else f"{text[:end]}\n\n{text[-end:]}"

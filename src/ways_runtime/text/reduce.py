@@ -4,6 +4,7 @@ import math
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from itertools import accumulate, takewhile
 
 from ways_runtime.text.chunk import sentences
 from ways_runtime.text.mask import mask
@@ -11,6 +12,8 @@ from ways_runtime.text.words import CJK, content_words
 
 _CJK_CHARACTER = re.compile(f"[{CJK}]")
 _CHARS_PER_UNIT = 4
+_TYPED_LINES = 4
+_PASTED_WEIGHT = 0.01
 
 
 def size(text: str) -> float:
@@ -33,7 +36,7 @@ def reduce(text: str, budget: float, *, keep_ends: bool = False) -> str:
     weights = _word_weights(masked)
     pieces = sentences(masked)
     if keep_ends:
-        pieces = _with_end_lines_apart(pieces, budget)
+        pieces = [part for piece in pieces for part in _end_lines_apart(piece, weights, budget)]
     ranked = _ranked([_mean_weight(piece, weights) for piece in pieces])
     if keep_ends:
         ranked = list(dict.fromkeys([0, len(pieces) - 1, *ranked]))
@@ -61,13 +64,21 @@ def _ranked(weights: Sequence[float]) -> list[int]:
     return sorted(range(len(weights)), key=lambda index: -weights[index])
 
 
-def _with_end_lines_apart(pieces: list[str], budget: float) -> list[str]:
-    """A question typed with no final mark runs into the paste. Its own line may still fit."""
-    if not _fits(pieces[0], budget):
-        pieces = [*pieces[0].split("\n", 1), *pieces[1:]]
-    if not _fits(pieces[-1], budget):
-        pieces = [*pieces[:-1], *pieces[-1].rsplit("\n", 1)]
-    return [piece.strip() for piece in pieces]
+def _end_lines_apart(sentence: str, weights: dict[str, float], budget: float) -> list[str]:
+    """A question with no mark between it and a paste runs into it. Its own lines may still fit."""
+    if _fits(sentence, budget):
+        return [sentence]
+
+    def typed(lines: list[str]) -> int:
+        """How many lines come before the paste, which is known by repeating its words."""
+        own = takewhile(lambda line: _mean_weight(line, weights) < _PASTED_WEIGHT, lines)
+        return max(sum(_fits(text, budget / 2) for text in accumulate(own)), 1)
+
+    lines = sentence.split("\n")
+    head = typed(lines[:_TYPED_LINES])
+    tail = max(len(lines) - typed(lines[::-1][:_TYPED_LINES]), head)
+    parts = ("\n".join(part).strip() for part in (lines[:head], lines[head:tail], lines[tail:]))
+    return list(filter(None, parts))
 
 
 def _terminated(sentence: str) -> str:
