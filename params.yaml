@@ -90,5 +90,5 @@ gate:
   auc_floor: 0.70
   # On the validation turns. Leave out a figure to set it no floor.
   floors:
-    reference: {recall: 0.40, precision: 0.20, f1: 0.30, quiet: 0.55}
-    fitted: {recall: 0.60, precision: 0.70, f1: 0.70, quiet: 0.85}
+    reference: {recall: 0.48, precision: 0.30, f1: 0.38, quiet: 0.70}
+    fitted: {recall: 0.65, precision: 0.75, f1: 0.72, quiet: 0.88}

@@ -14,15 +14,17 @@ from ways_runtime.library.labels import Turn
 from ways_runtime.review.figures import figures, tally
 
 _THRESHOLDS = np.arange(0.10, 0.91, 0.02).round(2).tolist()
-_FEATURE_GROUPS = {
-    "sentence_lead, sentence_share": ("sentence_lead", "sentence_share"),
-    "meaning, alias_words, body_words": ("meaning", "alias_words", "body_words"),
-    "response_lead, response_share, defers": ("response_lead", "response_share", "defers"),
-    "keyword": ("keyword",),
-    "asks_for_work": ("asks_for_work",),
-    "length": ("length",),
-    "sentences": ("sentences",),
-}
+# Features that stand in for one another are left out together.
+_FEATURE_GROUPS = (
+    ("sentence_lead", "sentence_share", "length_lead"),
+    ("meaning", "alias_words"),
+    ("meaning_share",),
+    ("response_lead", "response_share", "defers"),
+    ("keyword",),
+    ("asks_for_work",),
+    ("length", "length_lead"),
+    ("sentences",),
+)
 
 
 def choose_threshold(
@@ -42,13 +44,14 @@ def ablate(
 ) -> list[dict[str, Any]]:
     """The whole rule, then the rule fitted again without each group of features."""
     rows = []
-    for without, dropped in {"": (), **_FEATURE_GROUPS}.items():
+    for dropped in ((), *_FEATURE_GROUPS):
         names = [name for name in rule.weights if name not in dropped]
         refitted = with_weights(rule, train, names, params)
         _, measured = choose_threshold(refitted, validation, turns, params)
         right = np.abs(~validation.expected - _probabilities(refitted, validation))
         loss = -np.log(right[validation.teaches].clip(1e-12)).sum() / len(turns)
-        rows.append({"without": without or None, "log_loss": round(float(loss), 4), **measured})
+        without = ", ".join(dropped) or None
+        rows.append({"without": without, "log_loss": round(float(loss), 4), **measured})
     return rows
 
 

@@ -15,12 +15,14 @@ from ways_runtime.text.reduce import size
 from ways_runtime.text.surface import Surface
 
 FITTED_CHANNEL = "semantic:fitted"
-SIMILARITIES = ("meaning", "alias_words", "body_words")
 
 
 @dataclass(frozen=True)
 class Reading:
-    """A turn set against the ways in play. Similarities are on the last axis."""
+    """A turn set against the ways in play.
+
+    The last axis holds three similarities: cosine, overlap with the alias, overlap with the body.
+    """
 
     surface: Surface
     statements: Sequence[str]
@@ -45,16 +47,24 @@ def features(reading: Reading, rule: FittedRule) -> dict[str, Floats | float]:
     if reading.of_response is not None:
         defers = float(sigmoid(rule.defers(reading.exchange_vector)))
         response_lead = _log_shares(reading.of_response, rule)
+    meaning, alias_words, _ = reading.of_request.T
+    asks_for_work = float(rule.asks_for_work(reading.request_vector))
+    # A prompt that describes a problem has few of a way's words, so this contest ignores them.
+    by_meaning = np.exp(rule.affinity.weights[0] * meaning)
+    length = math.log1p(size(reading.surface.request))
     return {
-        **dict(zip(SIMILARITIES, reading.of_request.T, strict=True)),
+        "meaning": meaning,
+        "alias_words": alias_words,
+        "meaning_share": (1 - defers) * sigmoid(asks_for_work) * by_meaning / np.nansum(by_meaning),
         "sentence_lead": lead,
         "sentence_share": np.exp(lead),
         "keyword": reading.keyword,
         "response_lead": defers * response_lead,
         "response_share": defers * np.exp(response_lead),
         "defers": defers,
-        "asks_for_work": (1 - defers) * float(rule.asks_for_work(reading.request_vector)),
-        "length": math.log1p(size(reading.surface.request)),
+        "asks_for_work": (1 - defers) * asks_for_work,
+        "length": length,
+        "length_lead": length * lead,
         "sentences": math.log(len(reading.statements)),
     }
 
