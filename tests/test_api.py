@@ -24,6 +24,13 @@ def test_it_takes_ways_and_settings_and_lists_broken_ways(built_bundle, tmp_path
     assert "broken.md:2" in matcher.problems[0]
 
 
+def test_the_only_way_of_a_library_does_not_win_by_default(built_bundle, tmp_path):
+    write_way(tmp_path / "ways", "bread", BAKING)
+    matcher = Matcher(built_bundle, ways=tmp_path / "ways", settings={"fire_rule": "fitted"})
+    assert matcher.match(PROMPT).fired == []
+    assert matcher.match("yes, do that", response=PROMPT).fired == []
+
+
 def test_a_missing_bundle_or_a_bad_setting_raises(built_bundle):
     with pytest.raises(WaysError, match="dvc repro"):
         Matcher()

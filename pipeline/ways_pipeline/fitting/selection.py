@@ -16,13 +16,13 @@ from ways_runtime.review.figures import figures, tally
 _THRESHOLDS = np.arange(0.10, 0.91, 0.02).round(2).tolist()
 # Features that stand in for one another are left out together.
 _FEATURE_GROUPS = (
-    ("sentence_lead", "sentence_share", "length_lead"),
-    ("meaning", "alias_words"),
+    ("sentence_lead", "sentence_share"),
+    ("alias_words",),
     ("meaning_share",),
     ("response_lead", "response_share", "defers"),
     ("keyword",),
     ("asks_for_work",),
-    ("length", "length_lead"),
+    ("length",),
     ("sentences",),
 )
 

@@ -41,7 +41,7 @@ def draw_sweeps(path: Path, sweeps: Mapping[str, Sequence[Mapping[str, Any]]]) -
         axes.axvline(shipped, color=_INK, linestyle="--", linewidth=1, label="shipped")
         axes.set(xlabel=gate, ylim=(0, 1))
         axes.grid(alpha=0.25)
-    row[0].legend(frameon=False, loc="lower right")
+    row[0].legend(frameon=False, loc="upper right")
     figure.suptitle("Precision and recall as each late-interaction gate moves")
     _save(figure, path)
 

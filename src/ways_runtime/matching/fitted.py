@@ -47,15 +47,10 @@ def features(reading: Reading, rule: FittedRule) -> dict[str, Floats | float]:
     if reading.of_response is not None:
         defers = float(sigmoid(rule.defers(reading.exchange_vector)))
         response_lead = _log_shares(reading.of_response, rule)
-    meaning, alias_words, _ = reading.of_request.T
     asks_for_work = float(rule.asks_for_work(reading.request_vector))
-    # A prompt that describes a problem has few of a way's words, so this contest ignores them.
-    by_meaning = np.exp(rule.affinity.weights[0] * meaning)
-    length = math.log1p(size(reading.surface.request))
     return {
-        "meaning": meaning,
-        "alias_words": alias_words,
-        "meaning_share": (1 - defers) * sigmoid(asks_for_work) * by_meaning / np.nansum(by_meaning),
+        "alias_words": reading.of_request[:, 1],
+        "meaning_share": (1 - defers) * sigmoid(asks_for_work) * _meaning_shares(reading, rule),
         "sentence_lead": lead,
         "sentence_share": np.exp(lead),
         "keyword": reading.keyword,
@@ -63,8 +58,7 @@ def features(reading: Reading, rule: FittedRule) -> dict[str, Floats | float]:
         "response_share": defers * np.exp(response_lead),
         "defers": defers,
         "asks_for_work": (1 - defers) * asks_for_work,
-        "length": length,
-        "length_lead": length * lead,
+        "length": math.log1p(size(reading.surface.request)),
         "sentences": math.log(len(reading.statements)),
     }
 
@@ -100,3 +94,12 @@ def _log_shares(similarities: Floats, rule: FittedRule) -> Floats:
     total = np.nansum(np.exp(affinities), axis=-1, keepdims=True) + math.exp(rule.rival)
     shares: Floats = affinities - np.log(total)
     return shares
+
+
+def _meaning_shares(reading: Reading, rule: FittedRule) -> Floats:
+    """A contest without word overlap, since a described problem has few of a way's words.
+
+    The rival only fills up a field that is weaker than itself, as a small library's is.
+    """
+    odds: Floats = np.exp(rule.affinity(reading.of_request * [1, 0, 0]))
+    return odds / max(float(np.nansum(odds)), math.exp(rule.rival))
