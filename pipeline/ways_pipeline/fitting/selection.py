@@ -17,7 +17,6 @@ _THRESHOLDS = np.arange(0.10, 0.91, 0.02).round(2).tolist()
 # Features that stand in for one another are left out together.
 _FEATURE_GROUPS = (
     ("sentence_lead", "sentence_share"),
-    ("alias_words",),
     ("meaning_share",),
     ("response_lead", "response_share", "defers"),
     ("keyword",),

@@ -49,7 +49,6 @@ def features(reading: Reading, rule: FittedRule) -> dict[str, Floats | float]:
         response_lead = _log_shares(reading.of_response, rule)
     asks_for_work = float(rule.asks_for_work(reading.request_vector))
     return {
-        "alias_words": reading.of_request[:, 1],
         "meaning_share": (1 - defers) * sigmoid(asks_for_work) * _meaning_shares(reading, rule),
         "sentence_lead": lead,
         "sentence_share": np.exp(lead),
