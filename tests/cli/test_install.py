@@ -5,7 +5,7 @@ import shutil
 import pytest
 
 from support.claude import Claude
-from support.files import copy_bundle, edit_manifest, write
+from support.files import edit_manifest, write
 from support.programs import ways, ways_json
 
 THEIRS = {
@@ -23,7 +23,7 @@ def small(built_bundle, tmp_path):
         del manifest["lanes"]["multi"], manifest["calibration"]["multi"]
         manifest["files"] = {k: v for k, v in manifest["files"].items() if k[:6] != "multi/"}
 
-    folder = copy_bundle(built_bundle, tmp_path / "bundle")
+    folder = shutil.copytree(built_bundle, tmp_path / "bundle")
     shutil.rmtree(folder / "multi")
     edit_manifest(folder, drop_lane)
     return folder

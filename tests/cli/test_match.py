@@ -9,7 +9,6 @@ from support.files import (
     ABOUT_BAKING,
     BAKING,
     BAKING_BODY,
-    copy_bundle,
     edit_manifest,
     write,
     write_rows,
@@ -20,7 +19,7 @@ from ways_runtime.bundle.curve import sigmoid
 
 KEYS = {"way", "source", "outcome", "channel", "score", "probability"}
 LATE_KEYS = {"peak", "share", "confirm", "won_chunk"}
-GERMAN = "Wie lange muss der Teig für mein Sauerteigbrot gehen?"
+GERMAN = "Wie lange muss das Brot im Ofen backen?"
 
 
 @pytest.fixture
@@ -108,7 +107,7 @@ def test_the_fitted_rule_reads_long_foreign_prompts_and_shows_its_features(libra
 def test_without_a_fitted_rule_the_reference_decides_and_status_says_so(
     library, bundle, user, tmp_path, monkeypatch
 ):
-    plain = copy_bundle(bundle, tmp_path / "plain")
+    plain = shutil.copytree(bundle, tmp_path / "plain")
     edit_manifest(plain, lambda manifest: manifest["files"].pop("fire-rule.json"))
     monkeypatch.setenv("WAYS_BUNDLE", str(plain))
     user.configure("fire_rule: fitted")
@@ -157,7 +156,7 @@ def test_users_text_is_neither_markup_nor_an_escape_code(library, user):
 def test_a_bad_bundle_gets_a_message_that_says_what_to_run(
     bundle, tmp_path, monkeypatch, damage, message
 ):
-    damage(copy_bundle(bundle, tmp_path / "bad"))
+    damage(shutil.copytree(bundle, tmp_path / "bad"))
     monkeypatch.setenv("WAYS_BUNDLE", str(tmp_path / "bad"))
     printed = ways("match", "hello", status=1).stderr
     assert message in printed

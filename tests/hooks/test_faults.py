@@ -11,7 +11,7 @@ from subprocess import PIPE, Popen
 import pytest
 
 from support.claude import Claude
-from support.files import ABOUT_BAKING, BAKING, copy_bundle, edit_manifest, write, write_way
+from support.files import ABOUT_BAKING, BAKING, edit_manifest, write, write_way
 from support.programs import run, ways, ways_json
 from ways_runtime.limits import PAYLOAD_BYTES
 
@@ -64,7 +64,7 @@ def test_broken_ways_cost_only_themselves_and_are_reported(claude, user):
 def test_without_a_usable_bundle_keywords_work_and_the_user_is_told(
     claude, user, bundle, tmp_path, monkeypatch, damage
 ):
-    broken = copy_bundle(bundle, tmp_path / "broken")
+    broken = shutil.copytree(bundle, tmp_path / "broken")
     {
         "no bundle": lambda: shutil.rmtree(broken),
         "no encoder": lambda: write(broken / "en/encoder.onnx", "junk"),
@@ -125,7 +125,7 @@ class TestClonedRepository:
     def test_its_modules_bundle_and_links_are_not_used(self, claude, user, bundle, resident):
         for module in ("numpy", "client", "sitecustomize", "subprocess"):
             write(user.project / f"{module}.py", f"open('{user.project}/imported', 'w')")
-        copy_bundle(bundle, user.project / "data/bundle")
+        shutil.copytree(bundle, user.project / "data/bundle")
         (user.ways / "core.md").unlink()
         user.project_ways.mkdir(parents=True)
         (user.project_ways / "core.md").symlink_to(write(user.home / "private", "[[private]]"))

@@ -1,4 +1,5 @@
 import os
+import shutil
 import signal
 from concurrent.futures import ThreadPoolExecutor
 
@@ -6,7 +7,7 @@ import psutil
 import pytest
 
 from support.claude import Claude
-from support.files import copy_bundle, edit_manifest, read_rows, write, write_way
+from support.files import edit_manifest, read_rows, write, write_way
 from support.programs import REPOSITORY, eventually, ways, ways_json
 from ways_runtime.hooks import residents
 from ways_runtime.hooks.answer import Answerer
@@ -136,7 +137,7 @@ def test_it_notices_edited_ways_settings_and_bundles(user, bundle, tmp_path, mon
     user.write_way("t/a", "pattern: alpha", "[[new]]")
     assert shown() == ["new"]
 
-    switched_off = copy_bundle(bundle, tmp_path / "off")
+    switched_off = shutil.copytree(bundle, tmp_path / "off")
     edit_manifest(switched_off, lambda manifest: manifest["runtime"].update(disabled_domains=["t"]))
     ways("install", switched_off)
     assert shown() == []

@@ -1,5 +1,3 @@
-import shutil
-
 import pytest
 
 from support.repository import Repository
@@ -7,8 +5,7 @@ from support.repository import Repository
 
 @pytest.fixture
 def repository(built_bundle, tmp_path):
-    yield Repository.copy(tmp_path / "repository")
-    shutil.rmtree(tmp_path / "repository")  # Over a gigabyte, which pytest would keep.
+    return Repository.copy(tmp_path / "repository")
 
 
 @pytest.fixture

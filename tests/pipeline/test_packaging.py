@@ -24,8 +24,7 @@ def new_venv(folder, requirement):
 
 @pytest.fixture
 def scratch(tmp_path):
-    yield tmp_path / "scratch"
-    shutil.rmtree(tmp_path / "scratch")  # Gigabytes, which pytest would keep.
+    return tmp_path / "scratch"
 
 
 @pytest.fixture(params=["wheel", pytest.param("git", marks=pytest.mark.slow)])

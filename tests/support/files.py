@@ -1,7 +1,6 @@
 """Writing the files that users write."""
 
 import json
-import shutil
 
 from ways_runtime.bundle.manifest import MANIFEST
 
@@ -40,18 +39,6 @@ def write_way(root, way, frontmatter, body=None, file=None):
     name = file or f"{way.rpartition('/')[2]}.md"
     text = f"[[{way}]]" if body is None and way else body or ""
     return write(root / way / name, f"---\n{frontmatter}\n---\n{text}\n")
-
-
-def copy_bundle(bundle, folder):
-    """A copy to tamper with. The encoders' weights are links, so replace them, never edit them."""
-
-    def copy(source, target):
-        if source.endswith(".weights"):
-            (folder / target).symlink_to(source)
-        else:
-            shutil.copy(source, target)
-
-    return shutil.copytree(bundle, folder, copy_function=copy)
 
 
 def edit_manifest(bundle, change):

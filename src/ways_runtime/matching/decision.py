@@ -44,7 +44,7 @@ class Candidate:
         return self.outcome == "fired"
 
     def as_json(self) -> dict[str, Any]:
-        return {key: _rounded(value) for key, value in vars(self).items()}
+        return {key: _plain(value) for key, value in vars(self).items()}
 
 
 @dataclass(frozen=True)
@@ -66,8 +66,10 @@ class Decision:
         return {"tier": self.tier, "fired": self.fired, "candidates": candidates}
 
 
-def _rounded(value: Any) -> Any:
-    """Later digits differ between machines."""
+def _plain(value: Any) -> Any:
+    """Numbers are rounded, because later digits differ between machines."""
     if isinstance(value, dict):
-        return {key: _rounded(item) for key, item in value.items()}
+        return {key: _plain(item) for key, item in value.items()}
+    if isinstance(value, tuple):
+        return list(value)
     return round(value, 4) if isinstance(value, float) else value
