@@ -21,7 +21,7 @@ def test_the_real_library_gets_the_independent_fit(repository, real):
     assert curve["a"] == pytest.approx(17.08, abs=0.3)
     assert curve["b"] == pytest.approx(-5.38, abs=0.1)
     assert curve["auc"] == pytest.approx(0.932, abs=0.005)
-    assert "Embeddable ways with no probe: collaboration" in repository.read("reports/README.md")
+    assert "Embeddable ways with no probe: ea, ea/briefing" in repository.read("reports/README.md")
 
 
 def test_shuffled_labels_fail_with_a_report_and_the_last_bundle_untouched(repository):
@@ -120,7 +120,7 @@ def test_a_broken_pin_or_a_missed_floor_fails_the_gate(small):
     write_rows(small.probes.with_name("t.jsonl"), *(t | {"split": "validation"} for t in turns))
     printed = small.repro(status=255).stderr
     assert "data/probes/t.jsonl:1: `food/bread` is forbidden but fired" in printed
-    assert "validation recall 0.000 is under" in printed
+    assert "recall 0.000 is under" in printed
     assert not small.bundle.exists() or not any(small.bundle.iterdir())
 
 

@@ -32,6 +32,7 @@ class Repository:
             copy = shutil.copytree if (REPOSITORY / part).is_dir() else shutil.copy
             copy(REPOSITORY / part, folder / part)
         run("git", "init", "--quiet", cwd=folder)
+        run("dvc", "commit", "--force", "encoder", cwd=folder)
         return cls(folder)
 
     def write_small_library(self):
