@@ -138,4 +138,4 @@ def _inputs(query: Query, decision: Decision) -> Iterator[tuple[str, str]]:
 def _numbers(candidate: Candidate) -> Mapping[str, Any]:
     fields = {**candidate.as_json(), "matched": candidate.matched and candidate.matched[:200]}
     named_elsewhere = ("way", "source", "outcome", "channel")
-    return {k: v for k, v in fields.items() if k not in named_elsewhere and v not in (None, ())}
+    return {k: v for k, v in fields.items() if k not in named_elsewhere and v not in (None, [])}
