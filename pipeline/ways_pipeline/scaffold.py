@@ -108,7 +108,9 @@ def _as_pip_url(source: str) -> str:
     if found := re.fullmatch(r"(\w+@[\w.-]+):(.+)", source):
         return f"git+ssh://{found[1]}/{found[2]}"
     is_archive = urlparse(source).path.endswith((".whl", ".zip", ".tar.gz"))
-    return source if is_archive or source.startswith("git+") else f"git+{source}"
+    url = source if is_archive or source.startswith("git+") else f"git+{source}"
+    # The pip that comes with Python 3.11 refuses a git URL with no host.
+    return url.replace("git+file:///", "git+file://localhost/", 1)
 
 
 def _own_source() -> str:

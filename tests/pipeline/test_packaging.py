@@ -31,7 +31,7 @@ def scratch(tmp_path):
 def source(request, scratch):
     if request.param == "git":
         scratch.mkdir()
-        return f"git+{REPOSITORY.as_uri()}"
+        return f"git+file://localhost{REPOSITORY}"
     run(sys.executable, "-m", "pip", "wheel", "--quiet", "--no-deps", "-w", scratch, REPOSITORY)
     return next(scratch.glob("*.whl")).as_uri()
 
