@@ -99,6 +99,7 @@ stages:
       - data/interim/candidate
       - data/interim/turns.parquet
       - pipeline/ways_pipeline/fitting
+      - pipeline/ways_pipeline/practice
       - pipeline/ways_pipeline/stages/fit_rule.py
       - pipeline/ways_pipeline/trial.py
       - src/ways_runtime/matching

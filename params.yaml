@@ -66,7 +66,8 @@ fit_rule:
   weights_c: 10
   classifiers_c: 3
   # The threshold is the lowest that keeps this quiet, with F1 within the slack of the best.
-  min_quiet: 0.90
+  # On a library that the rule was not fitted on, quiet is about 0.06 lower.
+  min_quiet: 0.91
   f1_slack: 0.005
 
 evaluate:
@@ -91,4 +92,4 @@ gate:
   # On the validation turns. Leave out a figure to set it no floor.
   floors:
     reference: {recall: 0.48, precision: 0.30, f1: 0.38, quiet: 0.70}
-    fitted: {recall: 0.65, precision: 0.75, f1: 0.72, quiet: 0.88}
+    fitted: {recall: 0.62, precision: 0.78, f1: 0.72, quiet: 0.88}

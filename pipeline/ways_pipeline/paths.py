@@ -10,6 +10,9 @@ BUNDLE = Path("data/bundle")
 REPORTS = Path("reports")
 REPORT = REPORTS / "README.md"
 METRICS = REPORTS / "metrics.json"
+# A second library, never shipped, that keeps the fitted rule from learning one library's habits.
+PRACTICE_WAYS = Path(__file__).with_name("practice") / "ways"
+PRACTICE_TURNS = PRACTICE_WAYS.with_name("turns.jsonl")
 
 INTERIM = Path("data/interim")
 WAYS_TABLE = INTERIM / "ways.parquet"

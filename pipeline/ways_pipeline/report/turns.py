@@ -59,11 +59,15 @@ def rule_section(summary: Json) -> Iterator[str]:
     for lane, fit in summary["lanes"].items():
         yield f"### On lane {lane}"
         weights = ", ".join(f"{name} {weight:.2f}" for name, weight in fit["weights"].items())
-        yield f"Fitted on {fit['training_turns']} turns, with threshold {fit['threshold']}."
+        yield (
+            f"Fitted on {fit['training_turns']} turns, {fit['own_training_turns']} of them this "
+            f"library's and the rest the practice library's. The threshold is {fit['threshold']}."
+        )
         yield f"Weights: {weights}."
         yield (
-            "Each row is fitted again without some features, and measured on the validation turns "
-            "by its probabilities alone. A feature earns its place if the loss rises without it."
+            "Each row is fitted again without some features, and measured on both libraries' "
+            "validation turns by its probabilities alone. A feature earns its place if the loss "
+            "rises without it."
         )
         yield table(
             ["Without", "Log loss a turn", *_FIGURE_NAMES],

@@ -16,7 +16,10 @@ from ways_pipeline.params import FitRuleParams, Params
 from ways_pipeline.trial import Trial
 from ways_runtime.bundle.manifest import ENGLISH
 from ways_runtime.bundle.rule import RULE, FittedRule, write_rules
-from ways_runtime.library.labels import Turn
+from ways_runtime.bundle.vectors import Passages
+from ways_runtime.library.labels import Turn, WayNames, read_turns
+from ways_runtime.library.tree import read_tree
+from ways_runtime.library.way import Root
 from ways_runtime.review.figures import acceptable, figures, tally
 from ways_runtime.scan.query import Query
 from ways_runtime.scan.situation import Situation
@@ -53,11 +56,11 @@ def _fit_lane(
         raise UnfittableError(
             f"{training} training turns are fewer than {params.min_training_turns}"
         )
-    examples = _examples(trial, lane, turns)
+    if training == len(turns):
+        raise UnfittableError("there are no validation turns")
+    examples = [*_examples(trial, lane, turns), *_practice_examples(lane)]
     train = [example for example in examples if example.turn.split == "train"]
     validation = [example for example in examples if example.turn.split == "validation"]
-    if not validation:
-        raise UnfittableError("there are no validation turns")
 
     rule, train_pairs = fit_inputs(train, params)
     rule = with_weights(rule, train_pairs, train_pairs.features, params)
@@ -66,10 +69,22 @@ def _fit_lane(
     threshold, _ = choose_threshold(rule, held_out, held_out_turns, params)
     return replace(rule, threshold=threshold), {
         "training_turns": len(train),
+        "own_training_turns": training,
         "threshold": threshold,
         "weights": {**rule.weights, "bias": rule.bias},
         "ablation": ablate(rule, train_pairs, held_out, held_out_turns, params),
     }
+
+
+def _practice_examples(lane: str) -> list[Example]:
+    tree = read_tree(Root("practice", paths.PRACTICE_WAYS))
+    turns = read_turns(paths.PRACTICE_TURNS, WayNames(way.id for way in tree.ways), tree.problems)
+    tree.problems.raise_errors()
+    trial = Trial(tree=tree)
+    passages = (Passages.of(w, lane, trial.bundle.manifest.text, profile=True) for w in tree.ways)
+    texts = [text for own in passages for text in own.texts]
+    embed_ahead(trial.encoders[lane], texts, f"Embedding the practice library on {lane}")
+    return _examples(trial, lane, turns)
 
 
 def _examples(trial: Trial, lane: str, turns: Sequence[Turn]) -> list[Example]:

@@ -47,16 +47,16 @@ def features(reading: Reading, rule: FittedRule) -> dict[str, Floats | float]:
     if reading.of_response is not None:
         defers = float(sigmoid(rule.defers(reading.exchange_vector)))
         response_lead = _log_shares(reading.of_response, rule)
-    asks_for_work = float(rule.asks_for_work(reading.request_vector))
+    asks_for_work = (1 - defers) * float(sigmoid(rule.asks_for_work(reading.request_vector)))
     return {
-        "meaning_share": (1 - defers) * sigmoid(asks_for_work) * _meaning_shares(reading, rule),
+        "meaning_share": asks_for_work * _meaning_shares(reading, rule),
         "sentence_lead": lead,
         "sentence_share": np.exp(lead),
         "keyword": reading.keyword,
         "response_lead": defers * response_lead,
         "response_share": defers * np.exp(response_lead),
         "defers": defers,
-        "asks_for_work": (1 - defers) * asks_for_work,
+        "asks_for_work": asks_for_work,
         "length": math.log1p(size(reading.surface.request)),
         "sentences": math.log(len(reading.statements)),
     }

@@ -54,7 +54,7 @@ class Semantics:
                     self._ways,
                     self.bundle.manifest.text,
                     self._cache,
-                    profile=self._settings.fire_rule == "fitted" and bool(self.bundle.rules),
+                    profile=self._settings.fire_rule == "fitted",
                 )
             return self._indexes[lane]
 
