@@ -94,13 +94,14 @@ def test_the_multilingual_lane_decides_only_in_localized_mode(library):
     assert candidate(GERMAN, "--language", "de")["channel"] == "semantic:embedding:multi"
 
 
-def test_the_fitted_rule_reads_long_foreign_prompts_and_shows_its_features(library):
-    arguments = (f"Guten Morgen, ich habe eine Frage. {GERMAN}", "--language", "de")
-    assert candidate(*arguments)["outcome"] != "fired"
-    bread = candidate(*arguments, "--rule", "fitted")
-    assert bread["channel"] == "semantic:fitted"
-    total = np.array(sum(bread["contributions"].values()))
-    assert sigmoid(total) == pytest.approx(bread["probability"], abs=1e-3)
+def test_the_fitted_rule_reads_long_foreign_prompts_and_shows_its_features(bundle):
+    prompt = "Guten Morgen, ich habe eine Frage. Warum ist diese Datenbankabfrage so langsam?"
+    arguments = (prompt, "--language", "de")
+    assert "data/queries" not in ways_json("match", *arguments)["fired"]
+    [first, *_] = ways_json("match", *arguments, "--rule", "fitted")["candidates"]
+    assert (first["way"], first["channel"]) == ("data/queries", "semantic:fitted")
+    total = np.array(sum(first["contributions"].values()))
+    assert sigmoid(total) == pytest.approx(first["probability"], abs=1e-3)
     assert "sentence_share" in ways("match", *arguments, "--rule", "fitted").stdout
 
 
