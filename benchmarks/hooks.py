@@ -41,13 +41,15 @@ class Case:
     payload: Payload
     fires: bool = False
     embeds: Sequence[str] = ()
+    embeds_when_fitted: Sequence[str] = ()
 
 
 def _prompt(text: str) -> Case:
     surface = Query("prompt", text).surface(TextSizes())
     chunks = surface.chunks(TextSizes())
     texts = [surface.whole, *(chunks if len(chunks) > 1 else ())]
-    return Case({"hook_event_name": "UserPromptSubmit", "prompt": text}, True, texts)
+    payload = {"hook_event_name": "UserPromptSubmit", "prompt": text}
+    return Case(payload, True, texts, surface.parts(TextSizes()))
 
 
 def _tool(event: str, name: str, given: Payload) -> Payload:
@@ -58,7 +60,9 @@ _BASH = Query("bash", _COMMAND["command"], _PROSE, _COMMAND["description"]).surf
 CASES = {
     "One-sentence prompt": _prompt(_ONE),
     "Four-sentence prompt": _prompt(_FOUR),
-    "Bash call": Case(_tool("PreToolUse", "Bash", _COMMAND), True, [_BASH.whole]),
+    "Bash call": Case(
+        _tool("PreToolUse", "Bash", _COMMAND), True, [_BASH.whole], _BASH.parts(TextSizes())
+    ),
     "File edit": Case(_tool("PreToolUse", "Edit", {"file_path": "/srv/app/Dockerfile"}), True),
     "PostToolUse": Case(_tool("PostToolUse", "Bash", _COMMAND)),
     "Stop": Case({"hook_event_name": "Stop", "last_assistant_message": "The index is added."}),
@@ -97,6 +101,7 @@ def warm_calls(scratch: Path) -> Rows:
 
 def fitted_rule(scratch: Path) -> Rows:
     transcript = write_transcript(scratch / "transcript.jsonl", _SMALL_TRANSCRIPT)
+    encode = OnnxEncoder(BUNDLE / "en").encode
     with (
         installed(scratch / "a") as reference,
         installed(scratch / "b", "fire_rule: fitted") as fitted,
@@ -106,11 +111,21 @@ def fitted_rule(scratch: Path) -> Rows:
             for rule, installation in (("reference", reference), ("fitted", fitted))
             for name in SCORED
         }
+        for name in SCORED:
+            actions[f"encode reference {name}"] = partial(encode, CASES[name].embeds)
+            actions[f"encode fitted {name}"] = partial(encode, CASES[name].embeds_when_fitted)
         times = {name: Timing.of(own) for name, own in interleaved(actions, ROUNDS).items()}
-    yield ["Case", "Reference p50, p95 (ms)", "Fitted p50, p95 (ms)", "Ratio of p50"]
+    yield [
+        "Case",
+        "Reference p50, p95 (ms)",
+        "Fitted p50, p95 (ms)",
+        "Ratio of p50",
+        "Bare encoder p50 (ms)",
+    ]
     for name in SCORED:
         before, after = times[f"reference {name}"], times[f"fitted {name}"]
-        yield [name, str(before), str(after), f"{after.p50 / before.p50:.2f}"]
+        encoding = (f"{times[f'encode {rule} {name}'].p50:.1f}" for rule in ("reference", "fitted"))
+        yield [name, str(before), str(after), f"{after.p50 / before.p50:.2f}", " → ".join(encoding)]
 
 
 def first_call(scratch: Path) -> Rows:
