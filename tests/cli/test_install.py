@@ -32,7 +32,8 @@ def small(built_bundle, tmp_path):
 def test_install_can_be_repeated_and_uninstall_restores_the_settings(small, user):
     original = json.dumps(THEIRS, indent=4, ensure_ascii=False) + "\n"
     write(user.claude_settings, original)
-    assert "ways/git/commits/macro.sh" in ways("install", small).stdout
+    printed = ways("install", small).stdout
+    assert "ways/git/commits/macro.sh" in printed
     installed = user.claude_settings.read_text()
     ways("install", small)
     assert user.claude_settings.read_text() == installed
@@ -43,6 +44,7 @@ def test_install_can_be_repeated_and_uninstall_restores_the_settings(small, user
     status = ways_json("status")
     assert status["problems"] == []
     assert status["bundle"]["lanes"]["en"]["calibration"]["auc"] > 0.7
+    assert f": {status['roots'][-1]['ways']} ways," in printed
 
     kept = write(user.home / "bundles/bundle-v1/notes", "mine")
     ways("uninstall")

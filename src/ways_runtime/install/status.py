@@ -16,6 +16,7 @@ from ways_runtime.hooks.workspaces import named_bundle
 from ways_runtime.install.claude_settings import ClaudeSettings, settings_path
 from ways_runtime.install.command import starts_this_copy
 from ways_runtime.install.original import steps_to_switch
+from ways_runtime.library.way import CORE_ID
 from ways_runtime.places import Places, current_project
 from ways_runtime.problems import WaysError
 from ways_runtime.scan.situation import Situation
@@ -43,7 +44,11 @@ def gather_status(environment: Mapping[str, str]) -> Json:
         "hooks": _hooks(places, project, problems),
         "resident": {"pids": residents.running(), "folder": str(residents.run_folder())},
         "roots": [
-            {"name": tree.root.name, "folder": str(tree.root.folder), "ways": len(tree.ways)}
+            {
+                "name": tree.root.name,
+                "folder": str(tree.root.folder),
+                "ways": sum(way.id != CORE_ID for way in tree.ways),
+            }
             for tree in library.trees
         ],
         "shadowed": [{"way": way.id, "source": str(way.source)} for way in library.shadowed],
