@@ -1,4 +1,4 @@
-# A model is a hub name or a folder. `revision` pins a hub model; null takes the latest.
+# `model` takes a hub id or a local path. `revision` pins a hub model; null takes the latest.
 # `word_table: float16` halves a large vocabulary on disk and in memory.
 # A lane that is not `required` ships uncalibrated when its fit fails.
 lanes:

@@ -29,7 +29,7 @@ def test_the_sentences_on_the_main_topic_stay_in_their_order():
     assert reduce(text, 13) == "The cache is slow. Cache misses hurt the cache."
 
 
-def test_with_no_sentence_that_fits_the_heaviest_words_stay():
+def test_an_overlong_sentence_is_cut_down_to_its_most_repeated_words():
     assert reduce("alpha cache beta cache gamma cache index index", 3) == "cache index"
 
 

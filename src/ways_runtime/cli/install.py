@@ -24,7 +24,7 @@ _dry_run_option = click.option("--dry-run", is_flag=True, help="Say what would c
 @_project_option
 @_dry_run_option
 def install(source: Path, for_project: bool, dry_run: bool) -> None:
-    """Put BUNDLE, a folder or an archive, in place, and the hooks in Claude Code's settings."""
+    """Copy in BUNDLE, which may be archived, and register the hooks with Claude Code."""
     places, project = Places.of(os.environ), current_project(os.environ)
     scope = project if for_project else None
     settings_file, link = settings_path(places, scope), places.installed_bundle(scope)
