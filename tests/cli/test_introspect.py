@@ -21,7 +21,7 @@ def history(claude, user):
     write(user.ways / "t/quiet/macro.sh", "true")
     user.write_way("t/unused", "pattern: never")
     claude.start()
-    claude.prompt("the starter motor of my car is dead")
+    claude.prompt("the car's battery and starter motor need a mechanic")
     with judge_server() as judge:
         judge.switch_on(user, mode="shadow")
         judge.verdicts = {"t/bread": ("yes", 0.9)}

@@ -53,7 +53,7 @@ def test_a_response_makes_two_chunks_and_so_late_interaction(library):
 
 
 def test_the_table_says_why(library):
-    gated = ways("match", "the starter motor of my car is dead").stdout
+    gated = ways("match", "the car's battery and starter motor need a mechanic").stdout
     assert "keyword-gated" in gated
     assert 'hit "starter", but p < 0.15' in gated
     assert "confirm ≥ 0.35" in ways("match", f"Good morning to you. {ABOUT_BAKING}").stdout
