@@ -4,12 +4,12 @@
 lanes:
   en:
     model: sentence-transformers/all-MiniLM-L6-v2
-    revision: null
+    revision: 1110a243fdf4706b3f48f1d95db1a4f5529b4d41
     word_table: float32
     required: true
   multi:
     model: sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2
-    revision: null
+    revision: e8f8c211226b894fcb81acc59f3b34ba3efd5f42
     word_table: float16
     required: true
 

@@ -1,6 +1,5 @@
-"""Progress bars that stay readable in a CI log."""
+"""Progress bars, on a terminal only: in a log each redraw would be a line of its own."""
 
-import sys
 from collections.abc import Iterable
 from typing import Any
 
@@ -8,4 +7,4 @@ from tqdm import tqdm
 
 
 def progress(items: Iterable[Any] | None, what: str, total: int | None = None) -> Any:
-    return tqdm(items, what, total, mininterval=0.2 if sys.stderr.isatty() else 10, unit="")
+    return tqdm(items, what, total, mininterval=0.2, unit="", disable=None)

@@ -41,12 +41,12 @@ class OnnxEncoder:
         # Workers may spin between a run's steps, but not once it is over.
         options.add_session_config_entry("session.force_spinning_stop", "1")
         options.enable_mem_pattern = False
-        self._tokenizer = Tokenizer.from_file(str(folder / TOKENIZER))
+        tokenizer = Tokenizer.from_file(str(folder / TOKENIZER))
+        # From tokenizers 1.0 on, a Tokenizer only describes one, and must be compiled to run.
+        self._tokenizer = tokenizer.compile() if hasattr(tokenizer, "compile") else tokenizer
         self._session = onnxruntime.InferenceSession(
             str(folder / GRAPH), options, providers=["CPUExecutionProvider"]
         )
-        self._pad_id = (self._tokenizer.padding or {})["pad_id"]
-        self._tokenizer.no_padding()
         self._width = self._session.get_outputs()[0].shape[1]
         self._padding = 0 if reproducible else _PADDING_WORTH_A_RUN
 
@@ -59,7 +59,8 @@ class OnnxEncoder:
 
     def _run(self, tokens: list[list[int]]) -> Floats:
         longest = max(map(len, tokens))
-        ids = [row + [self._pad_id] * (longest - len(row)) for row in tokens]
+        # The mask hides the padding, so any token will do.
+        ids = [row + [0] * (longest - len(row)) for row in tokens]
         mask = [[1] * len(row) + [0] * (longest - len(row)) for row in tokens]
         inputs = {"input_ids": np.array(ids), "attention_mask": np.array(mask)}
         vectors: Floats = self._session.run(None, inputs)[0]

@@ -164,5 +164,5 @@ _EVENT_COLUMNS = "(at, session, agent, project, turn, kind, way, data)"
 _EVENT = "?, ?, ?, ?, ?, ?, ?, ?"
 _TOUCH_AGENT = """
     INSERT INTO agents (session, agent, seen_at) VALUES (?, ?, ?)
-    ON CONFLICT DO UPDATE SET seen_at = excluded.seen_at
+    ON CONFLICT (session, agent) DO UPDATE SET seen_at = excluded.seen_at
 """

@@ -10,6 +10,8 @@ from pathlib import Path
 from ways_runtime.problems import WaysError
 from ways_runtime.session import schema
 
+# The first that has INSERT ... ON CONFLICT DO UPDATE.
+OLDEST_SQLITE = (3, 24)
 _BUSY_SECONDS = 2.0
 _CORRUPT = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
 
@@ -74,6 +76,15 @@ def transaction(database: sqlite3.Connection) -> Iterator[None]:
     database.execute("BEGIN IMMEDIATE")
     with database:
         yield
+
+
+def check_sqlite() -> None:
+    if sqlite3.sqlite_version_info < OLDEST_SQLITE:
+        raise WaysError(
+            f"this Python has SQLite {sqlite3.sqlite_version}, and the store needs "
+            f"{'.'.join(map(str, OLDEST_SQLITE))} or later; install ways-runtime with a newer "
+            "Python, as `uv tool install --managed-python` does"
+        )
 
 
 def _is_corruption(error: sqlite3.Error) -> bool:
