@@ -190,6 +190,8 @@ stages:
     outs:
       - data/bundle:
           persist: true
+      - data/ways-bundle.tar.gz:
+          persist: true
 
 plots:
   - ROC:

@@ -7,6 +7,7 @@ WAYS = Path("data/ways")
 PROBES = Path("data/probes")
 CALIBRATION_PROBES = PROBES / "calibration_probes.jsonl"
 BUNDLE = Path("data/bundle")
+THIN_BUNDLE = Path("data/ways-bundle.tar.gz")
 REPORTS = Path("reports")
 REPORT = REPORTS / "README.md"
 METRICS = REPORTS / "metrics.json"

@@ -50,6 +50,9 @@ def create_repository(
 def _write_pipeline(folder: Path) -> None:
     for name in _SHARED_FILES:
         shutil.copyfile(paths.starter() / name, folder / name)
+    # This project's bundle keeps the rule that it was released with. A new one takes the better.
+    params = folder / paths.PARAMS
+    params.write_text(params.read_text().replace("fire_rule: reference", "fire_rule: fitted"))
     # There, the code is an installed package, for which the requirements file stands in.
     stages = (paths.starter() / "dvc.yaml").read_text()
     (folder / "dvc.yaml").write_text(_CODE_DEPENDENCIES.sub(rf"\1{_REQUIREMENTS}\n", stages))

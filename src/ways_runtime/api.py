@@ -40,8 +40,11 @@ class Matcher:
 
     @property
     def problems(self) -> list[str]:
-        """Why any way failed to load, as `file:line: message`. The others work without it."""
-        return [str(error) for error in self._workspace.problems.errors]
+        """Why any way failed to load, as `file:line: message`, and why any encoder is unusable.
+
+        The rest works without them.
+        """
+        return [*map(str, self._workspace.problems.errors), *self._workspace.bundle_faults()]
 
     def match(
         self,

@@ -12,6 +12,7 @@ from ways_runtime.bundle.bundle import WAYS_FOLDER, WAYS_INDEX
 from ways_runtime.bundle.curve import Curve
 from ways_runtime.bundle.encoder import FILES
 from ways_runtime.bundle.manifest import ENGLISH, Manifest
+from ways_runtime.bundle.recipe import RECIPE
 from ways_runtime.bundle.vectors import aliases_on, load_vectors
 from ways_runtime.library.folder import GOLDEN
 from ways_runtime.library.labels import GOLDEN_NONE
@@ -30,8 +31,9 @@ def run(params: Params) -> None:
     curves, uncalibrated = {}, {}
     for lane in params.lanes:
         shutil.copytree(paths.VECTORS / lane, paths.CANDIDATE / lane)
-        for name in FILES:
-            shutil.copyfile(paths.ENCODERS / lane / name, paths.CANDIDATE / lane / name)
+        for name in (*FILES, RECIPE):
+            if (source := paths.ENCODERS / lane / name).exists():
+                shutil.copyfile(source, paths.CANDIDATE / lane / name)
         counts[f"corpus_{lane}"] = _write_corpus(embeddable, lane)
         fit = tables.read_json(paths.fit(lane))
         if failure := lane_failure(fit, params.gate.auc_floor):

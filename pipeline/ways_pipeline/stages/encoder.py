@@ -5,6 +5,7 @@ No other stage imports torch.
 
 import hashlib
 import io
+import sys
 import warnings
 from dataclasses import asdict
 from pathlib import Path
@@ -15,12 +16,15 @@ import onnx
 import torch
 from sentence_transformers import SentenceTransformer
 from tokenizers import Tokenizer
+from transformers.utils import logging
 
 from ways_pipeline import paths
 from ways_pipeline.params import EncoderParams, LaneParams, Params
+from ways_pipeline.recipes import NoRecipeError, derive_recipe
 from ways_pipeline.tables import write_json
 from ways_runtime.bundle.encoder import FILES, GRAPH, TOKENIZER, WEIGHTS, OnnxEncoder
 from ways_runtime.bundle.manifest import LaneModel, file_hash
+from ways_runtime.bundle.recipe import RECIPE
 from ways_runtime.problems import WaysError
 
 _INPUTS = ("input_ids", "attention_mask")
@@ -82,9 +86,15 @@ def run(params: Params, lane: str) -> None:
     name = Path(wanted.model).name if Path(wanted.model).is_dir() else wanted.model
     revision = model.model_card_data.base_model_revision
     write_json(paths.lane_model(lane), asdict(LaneModel(name, revision, width, fingerprint)))
+    try:
+        derive_recipe(wanted.model, revision, folder).write(folder / RECIPE)
+    except NoRecipeError as reason:
+        print(f"The thin bundle will carry this encoder whole, since {reason}")
 
 
 def _load(wanted: LaneParams, lane: str) -> SentenceTransformer:
+    if not sys.stderr.isatty():
+        logging.disable_progress_bar()  # type: ignore[no-untyped-call]
     try:
         return SentenceTransformer(
             wanted.model,

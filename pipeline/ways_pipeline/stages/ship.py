@@ -4,6 +4,7 @@ import shutil
 
 from ways_pipeline import paths
 from ways_pipeline.params import Params
+from ways_pipeline.thin import pack_thin
 from ways_runtime.bundle.manifest import Manifest
 from ways_runtime.bundle.rule import RULE
 
@@ -21,4 +22,8 @@ def run(_params: Params) -> None:
         paths.BUNDLE.rename(previous)
     fresh.rename(paths.BUNDLE)
     shutil.rmtree(previous, ignore_errors=True)
-    print(f"Shipped bundle {Manifest.read(paths.BUNDLE).id} to {paths.BUNDLE}")
+    packing = paths.INTERIM / paths.THIN_BUNDLE.name
+    pack_thin(paths.BUNDLE, packing)
+    packing.replace(paths.THIN_BUNDLE)
+    shipped = f"{paths.BUNDLE}, and thin to {paths.THIN_BUNDLE}"
+    print(f"Shipped bundle {Manifest.read(paths.BUNDLE).id} to {shipped}")

@@ -18,11 +18,10 @@ jobs:
           cache: pip
       - run: pip install -r requirements.txt
       - run: dvc repro
-      - run: tar -czf ways-bundle.tar.gz -C data bundle
       - uses: actions/upload-artifact@v4
         with:
           name: ways-bundle
-          path: ways-bundle.tar.gz
+          path: data/ways-bundle.tar.gz
       - name: Publish the report, above all when the gate refused
         if: always()
         uses: actions/upload-artifact@v4

@@ -11,18 +11,18 @@ from ways_runtime.bundle.curve import Curve
 from ways_runtime.problems import WaysError
 from ways_runtime.text.surface import TextSizes
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MANIFEST = "embed-manifest.json"
 ENGLISH = "en"
 MULTILINGUAL = "multi"
+REINSTALL = "run `ways install`, or for a bundle of your own `ways install BUNDLE` with a whole copy"
 
 
 class BundleError(WaysError):
     @classmethod
     def damaged(cls, folder: Path, detail: object) -> Self:
         return cls(
-            f"the bundle at {folder} is damaged ({detail}); get a fresh copy or rebuild it with "
-            "`dvc repro`, then run `ways install BUNDLE`"
+            f"the bundle at {folder} is damaged ({detail}); {REINSTALL}"
         )
 
 
@@ -71,8 +71,8 @@ class Manifest:
             return cls._from_json(stored)
         except (FileNotFoundError, NotADirectoryError):
             raise BundleError(
-                f"no bundle at {folder}, which has no {MANIFEST}; build one with `dvc repro`, "
-                "then run `ways install data/bundle`"
+                f"no bundle at {folder}, which has no {MANIFEST}; run `ways install` for the "
+                "starter, or build your own with `dvc repro`"
             ) from None
         except (OSError, ValueError, KeyError, TypeError, AttributeError) as error:
             raise BundleError.damaged(folder, f"{MANIFEST}: {error}") from None
@@ -95,13 +95,17 @@ class Manifest:
             id=str(stored["id"]),
         )
 
-    def write(self, folder: Path) -> None:
-        """Record the folder's files, and name the whole by its content."""
+    def write(self, folder: Path, *, keep_id: bool = False) -> None:
+        """Record the folder's files, and name the whole by its content.
+
+        A bundle keeps its id when it is made thin, and when it is completed again.
+        """
         paths = sorted(path for path in folder.rglob("*") if path.is_file())
         files = {path.relative_to(folder).as_posix(): file_hash(path) for path in paths}
         files.pop(MANIFEST, None)
         stored = {"format_version": FORMAT_VERSION, **asdict(self), "files": files, "id": ""}
-        stored["id"] = hashlib.sha256(json.dumps(stored).encode()).hexdigest()[:12]
+        by_content = hashlib.sha256(json.dumps(stored).encode()).hexdigest()[:12]
+        stored["id"] = self.id if keep_id else by_content
         (folder / MANIFEST).write_text(json.dumps(stored, indent=2) + "\n")
 
 

@@ -13,8 +13,9 @@ from ways_runtime.library.way import Alias, Way
 from ways_runtime.text.chunk import body_chunks, sections
 from ways_runtime.text.surface import TextSizes
 
-_ROWS = "rows.json"
+ROWS = "rows.json"
 _MATRICES = ("aliases", "chunks", "profile")
+VECTOR_FILES = (ROWS, *(f"{name}.npy" for name in _MATRICES))
 
 
 @dataclass(frozen=True, slots=True)
@@ -63,7 +64,7 @@ def aliases_on(lane: str, way: Way) -> tuple[Alias, ...]:
 
 def save_vectors(folder: Path, by_digest: Mapping[str, WayVectors], width: int) -> None:
     rows = {key: [len(way.aliases), len(way.chunks)] for key, way in by_digest.items()}
-    (folder / _ROWS).write_text(json.dumps(rows) + "\n")
+    (folder / ROWS).write_text(json.dumps(rows) + "\n")
     for name in _MATRICES:
         blocks = [np.empty((0, width), np.float32), *(getattr(v, name) for v in by_digest.values())]
         np.save(folder / f"{name}.npy", np.concatenate(blocks))
@@ -76,7 +77,7 @@ def load_vectors(folder: Path) -> dict[str, WayVectors]:
     )
     by_digest = {}
     alias = chunk = 0
-    rows = json.loads((folder / _ROWS).read_bytes())
+    rows = json.loads((folder / ROWS).read_bytes())
     for row, (digest, (alias_count, chunk_count)) in enumerate(rows.items()):
         by_digest[digest] = WayVectors(
             aliases[alias : (alias := alias + alias_count)],
@@ -84,7 +85,7 @@ def load_vectors(folder: Path) -> dict[str, WayVectors]:
             profiles[row : row + 1],
         )
     if (alias, chunk, len(rows)) != (len(aliases), len(chunks), len(profiles)):
-        raise ValueError(f"{_ROWS} does not describe the vectors beside it")
+        raise ValueError(f"{ROWS} does not describe the vectors beside it")
     return by_digest
 
 

@@ -31,6 +31,9 @@ def evaluate(
 ) -> None:
     """Measure recall, precision, F1 and quiet on FILE's labelled turns. Exit 1 if a pin breaks."""
     workspace = opening.open_and_announce(ways, {"fire_rule": rule, "language": language})
+    by_meaning = any(way.embeddable for way in workspace.library.ways)
+    if by_meaning and (faults := workspace.bundle_faults()):
+        raise WaysError(f"no figures, since they would not be the rule's own: {faults[0]}")
     names, problems = WayNames(way.id for way in workspace.library.ways), Problems()
     turns = [turn for turn in read_turns(file, names, problems) if split in (None, turn.split)]
     check_names(turns, names, problems)

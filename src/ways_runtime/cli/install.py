@@ -1,6 +1,8 @@
 """`ways install`, and `ways uninstall`, which undoes it."""
 
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import click
@@ -11,6 +13,14 @@ from ways_runtime.install import bundles
 from ways_runtime.install.claude_settings import ClaudeSettings, settings_path
 from ways_runtime.install.command import hook_command
 from ways_runtime.install.original import steps_to_switch
+from ways_runtime.bundle.bundle import Bundle
+from ways_runtime.bundle.manifest import BundleError, Manifest
+from ways_runtime.install.archives import STARTER, checked_bundle
+from ways_runtime.install.choices import Choices
+from ways_runtime.install.completion import complete
+from ways_runtime.install.proof import prove
+from ways_runtime.problems import WaysError
+from ways_runtime.session.store import check_sqlite
 from ways_runtime.places import Places, current_project
 
 _project_option = click.option(
@@ -20,36 +30,67 @@ _dry_run_option = click.option("--dry-run", is_flag=True, help="Say what would c
 
 
 @click.command()
-@click.argument("source", metavar="BUNDLE", type=click.Path(path_type=Path))
+@click.argument("source", metavar="[BUNDLE]", required=False, type=click.Path(path_type=Path))
+@click.option("--language", metavar="CODE", help="The language of your prompts, if not English.")
+@click.option(
+    "--models",
+    metavar="DIR",
+    type=click.Path(exists=True, file_okay=False, path_type=Path),
+    help="Take the encoders' files from this folder, and download nothing.",
+)
 @_project_option
 @_dry_run_option
-def install(source: Path, for_project: bool, dry_run: bool) -> None:
-    """Copy in BUNDLE, which may be archived, and register the hooks with Claude Code."""
+def install(
+    source: Path | None, language: str | None, models: Path | None, for_project: bool, dry_run: bool
+) -> None:
+    """Install the starter library, or BUNDLE, and register the hooks with Claude Code."""
     places, project = Places.of(os.environ), current_project(os.environ)
     scope = project if for_project else None
     settings_file, link = settings_path(places, scope), places.installed_bundle(scope)
     ClaudeSettings.read(settings_file)  # One that cannot be parsed stops us before any change.
+    check_sqlite()
     command = hook_command(os.environ)
-    with bundles.checked_bundle(source) as bundle:
-        ways = bundle.manifest.counts.get("ways", 0)
-        say(f"Bundle {bundle.manifest.id}: {ways} ways, and every hash matches.")
-        scripts = bundles.scripts_in(bundle)
-        say(
-            "It brings these scripts, which will run as you:"
-            if scripts
-            else "It brings no scripts."
-        )
-        for script in scripts:
-            say(f"  {script}")
+    with checked_bundle(source or STARTER) as bundle:
+        _describe(bundle, link)
+        choices = Choices.of(bundle, places, project, link, language, is_starter=source is None)
+        for note in choices.notes:
+            say(note)
         if dry_run:
             say(f"Would put it at {link}, and this hook in {settings_file}:\n  {command}")
         else:
-            bundles.put_in_place(bundle, places, link)
+            with _nothing_lost(), bundles.replacing(places, link) as home:
+                complete(bundle, home, choices, models, say)
+                fired = prove(home, command, os.environ)
+            say(f"In a trial, the hook fired {fired} by meaning." if fired else "The encoder loads.")
             claude = ClaudeSettings.read(settings_file)
             claude.write(claude.with_hooks(command))
+            residents.stop_all()
             say(f"Installed it at {link}, with hooks in {settings_file}.")
             say("Guidance starts with Claude Code's next session; `ways status` says how it goes.")
     print_switch(steps_to_switch(places, project, os.environ))
+
+
+def _describe(bundle: Bundle, link: Path) -> None:
+    manifest = bundle.manifest
+    say(f"Bundle {manifest.id}: {manifest.counts.get('ways', 0)} ways, and every hash matches.")
+    with suppress(BundleError):
+        if (former := Manifest.read(link)).id != manifest.id:
+            say(f"It replaces bundle {former.id}, of {former.counts.get('ways', 0)} ways.")
+    scripts = bundles.scripts_in(bundle)
+    say("It brings these scripts, which will run as you:" if scripts else "It brings no scripts.")
+    for script in scripts:
+        say(f"  {script}")
+
+
+@contextmanager
+def _nothing_lost() -> Iterator[None]:
+    kept = "Nothing was installed, and any former installation is as it was."
+    try:
+        yield
+    except KeyboardInterrupt:
+        raise WaysError(f"interrupted; run the same command again to finish\n{kept}") from None
+    except WaysError as error:
+        raise WaysError(f"{error}\n{kept}") from error
 
 
 @click.command()

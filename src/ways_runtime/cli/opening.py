@@ -35,6 +35,8 @@ def open_and_announce(ways: Path | None, overrides: Mapping[str, str | None]) ->
         say(f"Only regexes can match: {workspace.bundle_error}", aside=True)
     else:
         raise WaysError(workspace.bundle_error)
+    for fault in workspace.bundle_faults() if workspace.bundle else ():
+        say(f"The bundle is degraded: {fault}", aside=True)
     for problem in (*workspace.setting_problems, *workspace.library.problems.errors):
         say(str(problem), aside=True)
     for note in workspace.library.warning_summaries():

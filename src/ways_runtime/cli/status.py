@@ -17,11 +17,17 @@ Json = Mapping[str, Any]
 @click.command()
 @json_option
 def status(as_json: bool) -> None:
-    """Say what works in this project, and how to mend what does not."""
+    """Say what works in this project, and how to mend the rest. Exit 1 if any is broken."""
     found = gather_status(os.environ)
     if as_json:
         print_json(found)
-        return
+    else:
+        _print(found)
+    if found["broken"]:
+        raise SystemExit(1)
+
+
+def _print(found: Json) -> None:
     for label, text in _summary(found):
         say(f"{label:<11}{text}")
     say()
@@ -31,9 +37,14 @@ def status(as_json: bool) -> None:
         say("\nRecent errors", bold=True)
     for error in found["recent_errors"]:
         say(f"  {error['at']}  {error['message']}")
-    say("\nTo mend" if found["problems"] else "\nNothing needs mending.", bold=True)
-    for problem in found["problems"]:
-        say(f"  - {problem}")
+    warnings = [problem for problem in found["problems"] if problem not in found["broken"]]
+    for heading, problems in {"Broken": found["broken"], "To mend": warnings}.items():
+        if problems:
+            say(f"\n{heading}", bold=True)
+        for problem in problems:
+            say(f"  - {problem}")
+    if not found["problems"]:
+        say("\nNothing needs mending.", bold=True)
     print_switch(found["agent_ways"])
 
 

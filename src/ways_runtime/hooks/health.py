@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from importlib.util import find_spec
 
 from ways_runtime.delivery.gate import configured_judge
+from ways_runtime.scan.semantics import NO_LANE_FOR_LANGUAGE
 from ways_runtime.scan.workspace import Workspace
 
 
@@ -13,6 +14,8 @@ def degradations(workspace: Workspace) -> Iterator[str]:
         yield workspace.bundle_error
     if semantics := workspace.scanner.semantics:
         manifest = semantics.bundle.manifest
+        if semantics.lacks_language:
+            yield NO_LANE_FOR_LANGUAGE
         for lane in semantics.lanes:
             if lane not in manifest.calibration:
                 reason = manifest.uncalibrated.get(lane, "no reason is given").partition("; ")[0]

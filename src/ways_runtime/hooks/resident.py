@@ -18,6 +18,7 @@ from ways_runtime.files import stamp
 from ways_runtime.hooks.call import Call
 from ways_runtime.hooks.client import ACKNOWLEDGED
 from ways_runtime.hooks.residents import take_over
+from ways_runtime.hooks.source import Source
 
 if TYPE_CHECKING:
     from ways_runtime.hooks.answer import Answerer
@@ -33,7 +34,7 @@ _LONGEST_SLEEP_SECONDS = 60.0
 
 def serve(listener: socket.socket, name: str) -> None:
     path = Path(f"{name}.sock")
-    own = stamp(path)
+    own, source = stamp(path), Source()
     with take_over(Path(f"{name}.pid")), ThreadPoolExecutor(_MOST_CALLS_AT_ONCE) as threads:
         # Loading takes a moment, and meanwhile clients must hear that someone is there.
         answerer = threads.submit(_load)
@@ -41,7 +42,12 @@ def serve(listener: socket.socket, name: str) -> None:
         while True:
             listener.settimeout(sleep)
             try:
-                threads.submit(_reply, listener.accept()[0], answerer)
+                connection = listener.accept()[0]
+                if source.has_changed():
+                    # Left with no answer, this client works alone. The next starts a new resident.
+                    connection.close()
+                    break
+                threads.submit(_reply, connection, answerer)
                 last_call, sleep = time.monotonic(), _FIRST_SLEEP_SECONDS
             except TimeoutError:
                 left = last_call + answerer.result().idle_seconds - time.monotonic()

@@ -2,10 +2,7 @@
 
 import os
 import shutil
-import tarfile
 import tempfile
-import zipfile
-import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -13,19 +10,9 @@ from pathlib import Path
 from filelock import FileLock
 
 from ways_runtime.bundle.bundle import Bundle
-from ways_runtime.bundle.manifest import MANIFEST, BundleError
 from ways_runtime.places import Places
 
 _OWN_PREFIX = "ways-installed-"
-
-
-@contextmanager
-def checked_bundle(source: Path) -> Iterator[Bundle]:
-    """The bundle in a folder or an archive, once its hashes have been checked."""
-    with tempfile.TemporaryDirectory(prefix="ways-bundle-") as scratch:
-        bundle = Bundle(_unpacked(source, Path(scratch)) if source.is_file() else source)
-        bundle.verify()
-        yield bundle
 
 
 def scripts_in(bundle: Bundle) -> list[str]:
@@ -38,13 +25,12 @@ def scripts_in(bundle: Bundle) -> list[str]:
     ]
 
 
-def put_in_place(bundle: Bundle, places: Places, link: Path) -> None:
-    """Only the files that the manifest lists, since only those were checked."""
+@contextmanager
+def replacing(places: Places, link: Path) -> Iterator[Path]:
+    """An empty folder to fill. The link moves to it only if the block ends well."""
     with _changing(places):
         home = Path(tempfile.mkdtemp(dir=places.bundles, prefix=_OWN_PREFIX))
-        for name in (*bundle.manifest.files, MANIFEST):
-            (home / name).parent.mkdir(parents=True, exist_ok=True)
-            shutil.copy(bundle.folder / name, home / name)
+        yield home
         fresh = places.bundles / "link"
         fresh.symlink_to(home.relative_to(link.parent))
         fresh.replace(link)
@@ -69,22 +55,3 @@ def _changing(places: Places) -> Iterator[None]:
             for home in places.bundles.glob(f"{_OWN_PREFIX}*"):
                 if os.path.realpath(home) not in linked:
                     shutil.rmtree(home, ignore_errors=True)
-
-
-def _unpacked(archive: Path, scratch: Path) -> Path:
-    try:
-        if zipfile.is_zipfile(archive):
-            shutil.unpack_archive(archive, scratch, "zip")
-        else:
-            shutil.unpack_archive(archive, scratch, "tar", filter="data")
-    except (shutil.ReadError, tarfile.TarError, zipfile.BadZipFile, zlib.error, EOFError) as error:
-        raise BundleError(
-            f"{archive} cannot be unpacked ({error}); name a bundle's folder, or a whole .tar.gz "
-            "or .zip of one"
-        ) from None
-    if manifests := sorted(scratch.rglob(MANIFEST), key=lambda path: len(path.parts)):
-        return manifests[0].parent
-    # A code host wraps what a workflow publishes in a zip of its own.
-    if len(inside := list(scratch.iterdir())) == 1 and inside[0].name.endswith(".tar.gz"):
-        return _unpacked(inside[0], scratch / "inner")
-    raise BundleError(f"{archive} holds no {MANIFEST}; pack `data/bundle` after `dvc repro`")

@@ -7,7 +7,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from ways_runtime.bundle.manifest import MULTILINGUAL, BundleError
+from ways_runtime.bundle.manifest import BundleError
 from ways_runtime.delivery.gate import configured_judge, current_pause
 from ways_runtime.delivery.scripts import is_trusted
 from ways_runtime.hooks import residents
@@ -36,12 +36,12 @@ def gather_status(environment: Mapping[str, str]) -> Json:
     places, project = Places.of(environment), current_project(environment)
     workspace = open_workspace(places, project, named_bundle(environment))
     settings, library = workspace.settings, workspace.library
-    problems = [*degradations(workspace), *_ignored(workspace, environment)]
+    broken, warnings = [*degradations(workspace)], [*_ignored(workspace, environment)]
     status = {
         "project": str(project),
-        "bundle": _bundle(workspace, problems),
+        "bundle": _bundle(workspace, broken),
         "fire_rule": "fitted" if workspace.scanner.fitted else "reference",
-        "hooks": _hooks(places, project, problems),
+        "hooks": _hooks(places, project, broken),
         "resident": {"pids": residents.running(), "folder": str(residents.run_folder())},
         "roots": [
             {
@@ -52,15 +52,16 @@ def gather_status(environment: Mapping[str, str]) -> Json:
             for tree in library.trees
         ],
         "shadowed": [{"way": way.id, "source": str(way.source)} for way in library.shadowed],
-        "waiting_to_be_embedded": _waiting(workspace, problems),
+        "waiting_to_be_embedded": _waiting(workspace, warnings),
         "settings": {
             key: {"value": settings.get(key), "source": settings.sources.get(key, "default")}
             for key in KEYS
         },
-        **_from_store(workspace, problems),
+        **_from_store(workspace, broken),
         "agent_ways": steps_to_switch(places, project, environment),
     }
-    return {**status, "problems": list(dict.fromkeys(problems))}
+    broken = list(dict.fromkeys(broken))
+    return {**status, "broken": broken, "problems": [*broken, *dict.fromkeys(warnings)]}
 
 
 def _bundle(workspace: Workspace, problems: list[str]) -> Json | None:
@@ -68,6 +69,7 @@ def _bundle(workspace: Workspace, problems: list[str]) -> Json | None:
         return None
     try:
         bundle.verify()
+        problems += workspace.bundle_faults()
     except BundleError as error:
         problems.append(str(error))
     manifest = bundle.manifest
@@ -90,7 +92,7 @@ def _bundle(workspace: Workspace, problems: list[str]) -> Json | None:
 
 def _ignored(workspace: Workspace, environment: Mapping[str, str]) -> Iterator[str]:
     """What someone has asked for, to no effect."""
-    settings, bundle, places = workspace.settings, workspace.bundle, workspace.places
+    settings, places = workspace.settings, workspace.places
     yield from (str(problem) for problem in workspace.setting_problems if problem.warning)
     yield from workspace.idle_switches()
     if not settings.enabled:
@@ -102,8 +104,6 @@ def _ignored(workspace: Workspace, environment: Mapping[str, str]) -> Iterator[s
             "`fire_rule` is `fitted`, but the bundle has no fitted rule, so the reference rule "
             "decides; build it with labelled turns, and see its report"
         )
-    if bundle and settings.localized and MULTILINGUAL not in bundle.lanes:
-        yield "`language` asks for the multilingual lane, which the bundle lacks; rebuild with it"
     ways = workspace.library.with_core
     scripts = [
         way.script(name.lower()) for way in ways if way.root.confined_to for name in way.scripts
@@ -138,18 +138,16 @@ def _hooks(places: Places, project: Path, problems: list[str]) -> list[str]:
             files.append(str(claude.path))
             if not (claude.has_hooks(command) and starts_this_copy(command)):
                 cause = f"the hooks in {claude.path} were changed, or start another copy"
-                problems.append(f"{cause}; run `ways install BUNDLE` again")
+                problems.append(f"{cause}; run `ways install` again")
         if claude.content.get("disableAllHooks"):
             problems.append(f"{claude.path} sets `disableAllHooks`; remove it")
     if not files:
-        problems.append("the hooks are not installed; run `ways install BUNDLE`")
+        problems.append("the hooks are not installed; run `ways install`")
     return files
 
 
 def _waiting(workspace: Workspace, problems: list[str]) -> int:
-    situation = Situation(embedding_seconds=0)
-    waiting = workspace.scanner.warm_up(situation)
-    problems += [fault.message for fault in situation.faults]
+    waiting = workspace.scanner.warm_up(Situation(embedding_seconds=0))
     if waiting:
         problems.append(
             f"{waiting} way(s) are not embedded yet, and match by regex alone; each hook call "
@@ -167,6 +165,7 @@ def _from_store(workspace: Workspace, problems: list[str]) -> Json:
     if judge := configured_judge(workspace):
         gate = {"mode": workspace.settings.gate_mode, "model": judge.model, "url": judge.base_url}
     try:
+        store.check_sqlite()
         with store.inspected(places.store) as database:
             errors += _logged_errors(database)
             with store.transaction(database):
@@ -177,7 +176,7 @@ def _from_store(workspace: Workspace, problems: list[str]) -> Json:
                     f"the relevance gate is paused until {timestamp(pause.until)} after HTTP "
                     f"{pause.status}; check the key and its quota, then save the key file again"
                 )
-    except store.StoreError as error:
+    except WaysError as error:
         problems.append(str(error))
     latest = {message: at for at, message in sorted(errors)}
     recent = sorted(latest.items(), key=lambda item: -item[1])[:_ERRORS_SHOWN]

@@ -25,6 +25,11 @@ from ways_runtime.text.surface import Surface
 # too, and a foreign request made mostly of the library's words says its topic in them.
 _ENGLISH_FAMILIARITY = 0.6
 
+NO_LANE_FOR_LANGUAGE = (
+    "`language` asks for the multilingual lane, which the bundle lacks; run `ways install` again "
+    "with `--language CODE`, or rebuild the bundle with that lane"
+)
+
 
 class Semantics:
     def __init__(
@@ -38,6 +43,7 @@ class Semantics:
         """`encoders` stand in for the bundle's on queries, for a caller that repeats them."""
         wanted = (ENGLISH, MULTILINGUAL) if settings.localized else (ENGLISH,)
         self.lanes = [lane for lane in wanted if lane in bundle.lanes]
+        self.lacks_language = settings.localized and MULTILINGUAL not in self.lanes
         self.bundle = bundle
         self._ways = ways
         self._settings = settings

@@ -18,6 +18,8 @@ from ways_runtime.limits import FILE_BYTES
 from ways_runtime.places import Places
 from ways_runtime.problems import Location, Problems, suggest
 from ways_runtime.scan.scanner import Scanner
+from ways_runtime.scan.semantics import NO_LANE_FOR_LANGUAGE
+from ways_runtime.scan.situation import Situation
 from ways_runtime.settings import Settings
 
 PROJECT_SETTINGS = ".claude/ways.yaml"
@@ -61,6 +63,15 @@ class Workspace:
                     remedy = suggest(name, known, "correct or remove it")
                     yield f"{self.settings.sources[key]}: `{key}`: `{name}` names no way; {remedy}"
 
+    def bundle_faults(self) -> list[str]:
+        """Why matching by meaning does less than the settings ask. Loads the encoders."""
+        if (semantics := self.scanner.semantics) is None:
+            return [self.bundle_error] if self.bundle_error else []
+        situation = Situation(embedding_seconds=0)
+        semantics.warm_up(situation)
+        faults = [fault.message for fault in situation.faults]
+        return [*faults, NO_LANE_FOR_LANGUAGE] if semantics.lacks_language else faults
+
     def is_current(self) -> bool:
         return all(stamp(path) == seen for path, seen in self.stamps.items())
 
@@ -93,7 +104,7 @@ def open_workspace(
         bundle_error = str(error)
 
     problems = Problems()
-    settings = _layered_settings(places, project, bundle, problems)
+    settings = layered_settings(places, project, bundle, problems)
     if overrides:
         settings = settings.strictly_overlaid(Document(Path("<settings>"), overrides), problems)
     trees: list[Tree] = [*map(read_tree, _roots(places, project, settings, only_root)), *core]
@@ -116,7 +127,7 @@ def _roots(places: Places, project: Path, settings: Settings, only: Path | None)
     return [Root("project", project / PROJECT_WAYS, confined_to=project), Root("user", user)]
 
 
-def _layered_settings(
+def layered_settings(
     places: Places, project: Path, bundle: Bundle | None, problems: Problems
 ) -> Settings:
     settings = Settings()

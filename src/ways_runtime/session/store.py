@@ -34,6 +34,7 @@ class StoreSetAsideError(WaysError):
 @contextmanager
 def connected(path: Path) -> Iterator[sqlite3.Connection]:
     """A connection to an up-to-date store, which is created if there is none."""
+    check_sqlite()
     database, identity = None, (path, 0)
     try:
         identity = (path, _inode(path))
