@@ -4,10 +4,19 @@ stages:
     deps:
       - data/ways
       - data/probes
+      - pipeline/ways_pipeline/params.py
+      - pipeline/ways_pipeline/paths.py
       - pipeline/ways_pipeline/stages/parse.py
       - pipeline/ways_pipeline/tables.py
+      - src/ways_runtime/bundle
       - src/ways_runtime/files.py
       - src/ways_runtime/library
+      - src/ways_runtime/limits.py
+      - src/ways_runtime/problems.py
+      - src/ways_runtime/review/figures.py
+      - src/ways_runtime/review/locales.py
+      - src/ways_runtime/scan/index.py
+      - src/ways_runtime/scan/situation.py
       - src/ways_runtime/settings.py
       - src/ways_runtime/text
       - src/ways_runtime/values.py
@@ -25,8 +34,23 @@ stages:
     do:
       cmd: ways-pipeline stage encoder ${key}
       deps:
+        - pipeline/ways_pipeline/params.py
+        - pipeline/ways_pipeline/paths.py
+        - pipeline/ways_pipeline/recipes.py
         - pipeline/ways_pipeline/stages/encoder.py
-        - src/ways_runtime/bundle/encoder.py
+        - pipeline/ways_pipeline/tables.py
+        - src/ways_runtime/bundle
+        - src/ways_runtime/files.py
+        - src/ways_runtime/library
+        - src/ways_runtime/limits.py
+        - src/ways_runtime/problems.py
+        - src/ways_runtime/review/figures.py
+        - src/ways_runtime/review/locales.py
+        - src/ways_runtime/scan/index.py
+        - src/ways_runtime/scan/situation.py
+        - src/ways_runtime/settings.py
+        - src/ways_runtime/text
+        - src/ways_runtime/values.py
       params:
         - encoder
         - lanes.${key}.model
@@ -43,9 +67,23 @@ stages:
         - data/interim/encoders/${key}
         - data/interim/ways.parquet
         - pipeline/ways_pipeline/encoders.py
+        - pipeline/ways_pipeline/params.py
+        - pipeline/ways_pipeline/paths.py
+        - pipeline/ways_pipeline/progress.py
         - pipeline/ways_pipeline/stages/embed.py
-        - src/ways_runtime/bundle/vectors.py
+        - pipeline/ways_pipeline/tables.py
+        - src/ways_runtime/bundle
+        - src/ways_runtime/files.py
+        - src/ways_runtime/library
+        - src/ways_runtime/limits.py
+        - src/ways_runtime/problems.py
+        - src/ways_runtime/review/figures.py
+        - src/ways_runtime/review/locales.py
+        - src/ways_runtime/scan/index.py
+        - src/ways_runtime/scan/situation.py
+        - src/ways_runtime/settings.py
         - src/ways_runtime/text
+        - src/ways_runtime/values.py
       params:
         - text
       outs:
@@ -60,12 +98,29 @@ stages:
         - data/interim/probes.parquet
         - data/interim/vectors/${key}
         - data/interim/ways.parquet
+        - pipeline/ways_pipeline/encoders.py
         - pipeline/ways_pipeline/fitting/curve.py
+        - pipeline/ways_pipeline/params.py
+        - pipeline/ways_pipeline/paths.py
+        - pipeline/ways_pipeline/progress.py
         - pipeline/ways_pipeline/stages/calibrate.py
-        - src/ways_runtime/bundle/curve.py
+        - pipeline/ways_pipeline/tables.py
+        - src/ways_runtime/bundle
+        - src/ways_runtime/files.py
+        - src/ways_runtime/library
+        - src/ways_runtime/limits.py
+        - src/ways_runtime/matching
+        - src/ways_runtime/problems.py
         - src/ways_runtime/review/figures.py
+        - src/ways_runtime/review/locales.py
         - src/ways_runtime/scan/index.py
+        - src/ways_runtime/scan/lineup.py
+        - src/ways_runtime/scan/query.py
+        - src/ways_runtime/scan/regexes.py
+        - src/ways_runtime/scan/situation.py
+        - src/ways_runtime/settings.py
         - src/ways_runtime/text
+        - src/ways_runtime/values.py
       params:
         - bootstrap
         - calibrate
@@ -81,9 +136,25 @@ stages:
       - data/interim/vectors
       - data/interim/ways.parquet
       - data/ways
+      - pipeline/ways_pipeline/encoders.py
+      - pipeline/ways_pipeline/params.py
+      - pipeline/ways_pipeline/paths.py
+      - pipeline/ways_pipeline/progress.py
       - pipeline/ways_pipeline/stages/assemble.py
+      - pipeline/ways_pipeline/tables.py
       - pipeline/ways_pipeline/verdicts.py
       - src/ways_runtime/bundle
+      - src/ways_runtime/files.py
+      - src/ways_runtime/library
+      - src/ways_runtime/limits.py
+      - src/ways_runtime/problems.py
+      - src/ways_runtime/review/figures.py
+      - src/ways_runtime/review/locales.py
+      - src/ways_runtime/scan/index.py
+      - src/ways_runtime/scan/situation.py
+      - src/ways_runtime/settings.py
+      - src/ways_runtime/text
+      - src/ways_runtime/values.py
     params:
       - gate.auc_floor
       - lanes
@@ -98,15 +169,28 @@ stages:
     deps:
       - data/interim/candidate
       - data/interim/turns.parquet
+      - pipeline/ways_pipeline/encoders.py
       - pipeline/ways_pipeline/fitting
+      - pipeline/ways_pipeline/params.py
+      - pipeline/ways_pipeline/paths.py
       - pipeline/ways_pipeline/practice
+      - pipeline/ways_pipeline/progress.py
       - pipeline/ways_pipeline/stages/fit_rule.py
+      - pipeline/ways_pipeline/tables.py
       - pipeline/ways_pipeline/trial.py
+      - src/ways_runtime/bundle
+      - src/ways_runtime/files.py
+      - src/ways_runtime/library
+      - src/ways_runtime/limits.py
       - src/ways_runtime/matching
+      - src/ways_runtime/problems.py
       - src/ways_runtime/review/evaluation.py
       - src/ways_runtime/review/figures.py
+      - src/ways_runtime/review/locales.py
       - src/ways_runtime/scan
+      - src/ways_runtime/settings.py
       - src/ways_runtime/text
+      - src/ways_runtime/values.py
     params:
       - fit_rule
     outs:
@@ -118,13 +202,26 @@ stages:
       - data/interim/candidate
       - data/interim/rule
       - data/interim/turns.parquet
+      - pipeline/ways_pipeline/encoders.py
+      - pipeline/ways_pipeline/params.py
+      - pipeline/ways_pipeline/paths.py
+      - pipeline/ways_pipeline/progress.py
       - pipeline/ways_pipeline/stages/evaluate.py
+      - pipeline/ways_pipeline/tables.py
       - pipeline/ways_pipeline/trial.py
+      - src/ways_runtime/bundle
+      - src/ways_runtime/files.py
+      - src/ways_runtime/library
+      - src/ways_runtime/limits.py
       - src/ways_runtime/matching
+      - src/ways_runtime/problems.py
       - src/ways_runtime/review/evaluation.py
       - src/ways_runtime/review/figures.py
+      - src/ways_runtime/review/locales.py
       - src/ways_runtime/scan
+      - src/ways_runtime/settings.py
       - src/ways_runtime/text
+      - src/ways_runtime/values.py
     params:
       - bootstrap
       - evaluate
@@ -142,10 +239,25 @@ stages:
       - data/interim/parse.json
       - data/interim/probes.parquet
       - data/interim/rule
+      - pipeline/ways_pipeline/fitting/curve.py
+      - pipeline/ways_pipeline/params.py
+      - pipeline/ways_pipeline/paths.py
       - pipeline/ways_pipeline/report
       - pipeline/ways_pipeline/stages/report.py
+      - pipeline/ways_pipeline/tables.py
       - pipeline/ways_pipeline/verdicts.py
+      - src/ways_runtime/bundle
+      - src/ways_runtime/files.py
+      - src/ways_runtime/library
+      - src/ways_runtime/limits.py
+      - src/ways_runtime/problems.py
+      - src/ways_runtime/review/figures.py
       - src/ways_runtime/review/locales.py
+      - src/ways_runtime/scan/index.py
+      - src/ways_runtime/scan/situation.py
+      - src/ways_runtime/settings.py
+      - src/ways_runtime/text
+      - src/ways_runtime/values.py
     params:
       - gate
       - lanes
@@ -171,8 +283,23 @@ stages:
     deps:
       - data/interim/calibration
       - data/interim/evaluation.json
+      - pipeline/ways_pipeline/params.py
+      - pipeline/ways_pipeline/paths.py
       - pipeline/ways_pipeline/stages/gate.py
+      - pipeline/ways_pipeline/tables.py
       - pipeline/ways_pipeline/verdicts.py
+      - src/ways_runtime/bundle
+      - src/ways_runtime/files.py
+      - src/ways_runtime/library
+      - src/ways_runtime/limits.py
+      - src/ways_runtime/problems.py
+      - src/ways_runtime/review/figures.py
+      - src/ways_runtime/review/locales.py
+      - src/ways_runtime/scan/index.py
+      - src/ways_runtime/scan/situation.py
+      - src/ways_runtime/settings.py
+      - src/ways_runtime/text
+      - src/ways_runtime/values.py
       - reports/README.md
     params:
       - gate
@@ -186,7 +313,22 @@ stages:
       - data/interim/candidate
       - data/interim/rule
       - data/interim/verdict.json
+      - pipeline/ways_pipeline/params.py
+      - pipeline/ways_pipeline/paths.py
       - pipeline/ways_pipeline/stages/ship.py
+      - pipeline/ways_pipeline/thin.py
+      - src/ways_runtime/bundle
+      - src/ways_runtime/files.py
+      - src/ways_runtime/library
+      - src/ways_runtime/limits.py
+      - src/ways_runtime/problems.py
+      - src/ways_runtime/review/figures.py
+      - src/ways_runtime/review/locales.py
+      - src/ways_runtime/scan/index.py
+      - src/ways_runtime/scan/situation.py
+      - src/ways_runtime/settings.py
+      - src/ways_runtime/text
+      - src/ways_runtime/values.py
     outs:
       - data/bundle:
           persist: true

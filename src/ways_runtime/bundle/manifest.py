@@ -15,15 +15,15 @@ FORMAT_VERSION = 2
 MANIFEST = "embed-manifest.json"
 ENGLISH = "en"
 MULTILINGUAL = "multi"
-REINSTALL = "run `ways install`, or for a bundle of your own `ways install BUNDLE` with a whole copy"
+REINSTALL = (
+    "run `ways install`, or for a bundle of your own `ways install BUNDLE` with a whole copy"
+)
 
 
 class BundleError(WaysError):
     @classmethod
     def damaged(cls, folder: Path, detail: object) -> Self:
-        return cls(
-            f"the bundle at {folder} is damaged ({detail}); {REINSTALL}"
-        )
+        return cls(f"the bundle at {folder} is damaged ({detail}); {REINSTALL}")
 
 
 @dataclass(frozen=True)

@@ -7,21 +7,21 @@ from pathlib import Path
 
 import click
 
+from ways_runtime.bundle.bundle import Bundle
+from ways_runtime.bundle.manifest import BundleError, Manifest
 from ways_runtime.cli.output import say
 from ways_runtime.hooks import residents
 from ways_runtime.install import bundles
-from ways_runtime.install.claude_settings import ClaudeSettings, settings_path
-from ways_runtime.install.command import hook_command
-from ways_runtime.install.original import steps_to_switch
-from ways_runtime.bundle.bundle import Bundle
-from ways_runtime.bundle.manifest import BundleError, Manifest
 from ways_runtime.install.archives import STARTER, checked_bundle
 from ways_runtime.install.choices import Choices
+from ways_runtime.install.claude_settings import ClaudeSettings, settings_path
+from ways_runtime.install.command import hook_command
 from ways_runtime.install.completion import complete
+from ways_runtime.install.original import steps_to_switch
 from ways_runtime.install.proof import prove
+from ways_runtime.places import Places, current_project
 from ways_runtime.problems import WaysError
 from ways_runtime.session.store import check_sqlite
-from ways_runtime.places import Places, current_project
 
 _project_option = click.option(
     "--project", "for_project", is_flag=True, help="For the current project alone."
@@ -48,7 +48,7 @@ def install(
     scope = project if for_project else None
     settings_file, link = settings_path(places, scope), places.installed_bundle(scope)
     ClaudeSettings.read(settings_file)  # One that cannot be parsed stops us before any change.
-    check_sqlite()
+    check_sqlite(places.store)
     command = hook_command(os.environ)
     with checked_bundle(source or STARTER) as bundle:
         _describe(bundle, link)
@@ -61,7 +61,9 @@ def install(
             with _nothing_lost(), bundles.replacing(places, link) as home:
                 complete(bundle, home, choices, models, say)
                 fired = prove(home, command, os.environ)
-            say(f"In a trial, the hook fired {fired} by meaning." if fired else "The encoder loads.")
+            say(
+                f"In a trial, the hook fired {fired} by meaning." if fired else "The encoder loads."
+            )
             claude = ClaudeSettings.read(settings_file)
             claude.write(claude.with_hooks(command))
             residents.stop_all()

@@ -165,7 +165,7 @@ def _from_store(workspace: Workspace, problems: list[str]) -> Json:
     if judge := configured_judge(workspace):
         gate = {"mode": workspace.settings.gate_mode, "model": judge.model, "url": judge.base_url}
     try:
-        store.check_sqlite()
+        store.check_sqlite(places.store)
         with store.inspected(places.store) as database:
             errors += _logged_errors(database)
             with store.transaction(database):
@@ -176,7 +176,7 @@ def _from_store(workspace: Workspace, problems: list[str]) -> Json:
                     f"the relevance gate is paused until {timestamp(pause.until)} after HTTP "
                     f"{pause.status}; check the key and its quota, then save the key file again"
                 )
-    except WaysError as error:
+    except store.StoreError as error:
         problems.append(str(error))
     latest = {message: at for at, message in sorted(errors)}
     recent = sorted(latest.items(), key=lambda item: -item[1])[:_ERRORS_SHOWN]

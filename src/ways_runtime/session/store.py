@@ -34,7 +34,7 @@ class StoreSetAsideError(WaysError):
 @contextmanager
 def connected(path: Path) -> Iterator[sqlite3.Connection]:
     """A connection to an up-to-date store, which is created if there is none."""
-    check_sqlite()
+    check_sqlite(path)
     database, identity = None, (path, 0)
     try:
         identity = (path, _inode(path))
@@ -79,13 +79,11 @@ def transaction(database: sqlite3.Connection) -> Iterator[None]:
         yield
 
 
-def check_sqlite() -> None:
+def check_sqlite(path: Path) -> None:
     if sqlite3.sqlite_version_info < OLDEST_SQLITE:
-        raise WaysError(
-            f"this Python has SQLite {sqlite3.sqlite_version}, and the store needs "
-            f"{'.'.join(map(str, OLDEST_SQLITE))} or later; install ways-runtime with a newer "
-            "Python, as `uv tool install --managed-python` does"
-        )
+        oldest = ".".join(map(str, OLDEST_SQLITE))
+        cause = f"it needs SQLite {oldest}, and this Python has {sqlite3.sqlite_version}"
+        raise StoreError(path, cause, "install ways-runtime with a newer build of Python")
 
 
 def _is_corruption(error: sqlite3.Error) -> bool:

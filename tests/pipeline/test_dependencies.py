@@ -1,0 +1,16 @@
+"""DVC reruns a stage only for a change to what dvc.yaml lists."""
+
+import pytest
+import yaml
+
+from support.imports import code_of_stage
+from support.programs import REPOSITORY
+
+STAGES = yaml.safe_load((REPOSITORY / "dvc.yaml").read_text())["stages"]
+
+
+@pytest.mark.parametrize("name", STAGES)
+def test_a_stage_lists_all_the_code_that_it_imports(name):
+    listed = STAGES[name].get("do", STAGES[name])["deps"]
+    missing = [path for path in code_of_stage(name) if not any(map(path.is_relative_to, listed))]
+    assert not missing
