@@ -8,6 +8,7 @@ INSTALLED := .venv/.installed
 # `env` makes the lookup use the PATH above, which the make of macOS otherwise ignores.
 repro: $(INSTALLED)
 	env dvc repro
+	env python .ci/settle.py
 
 test: $(INSTALLED)
 	env pytest

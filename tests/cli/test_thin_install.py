@@ -1,0 +1,101 @@
+"""`ways install` with no argument, and thin bundles. The weights come from the real hub's cache."""
+
+import io
+import os
+import tarfile
+
+import pytest
+from huggingface_hub import hf_hub_download
+
+from support.claude import Claude
+from support.files import write, write_rows
+from support.programs import ways, ways_json
+from ways_runtime import Matcher
+from ways_runtime.bundle.manifest import Manifest
+from ways_runtime.bundle.recipe import Recipe
+
+FLAKY = "the checkout test passes and fails at random on CI"
+
+
+def cut_short(path):
+    os.truncate(path, path.stat().st_size // 2)
+
+
+def test_the_starter_installs_in_english_with_the_fitted_rule(user):
+    assert "by meaning" in ways("install").stdout
+    status = ways_json("status")
+    assert (status["fire_rule"], list(status["bundle"]["lanes"])) == ("fitted", ["en"])
+    assert status["problems"] == []
+    assert not user.store.exists()
+    assert "# Flaky tests" in Claude(user, user.installed_command()).prompt(FLAKY).context
+
+
+def test_a_thin_bundle_completes_to_the_whole_one(built_bundle, user):
+    ways("install", built_bundle.with_name("ways-bundle.tar.gz"), "--language", "de")
+    whole, completed = Manifest.read(built_bundle), Manifest.read(user.home / "bundle")
+    assert completed.id == whole.id
+    for name, expected in whole.files.items():
+        # A tokenizer is the same JSON in another spelling, and the vectors show that it reads alike.
+        if not name.endswith("tokenizer.json") and not name.startswith("ways-corpus"):
+            assert completed.files[name] == expected, name
+    assert ways_json("status")["settings"]["language"]["value"] == "de"
+    assert "Would put it" in ways("install", "--dry-run").stdout
+
+
+def test_a_language_whose_lane_is_missing_is_reported(user):
+    ways("install")
+    write(user.home / "config.yaml", "language: de")
+    assert "--language CODE" in ways("status", status=1).stdout
+    assert "--language CODE" in Claude(user, user.installed_command()).start().notice
+
+
+def test_a_failed_download_leaves_the_former_installation(user, tmp_path):
+    ways("install")
+    offline = os.environ | {"HF_HOME": str(tmp_path / "empty"), "HF_HUB_OFFLINE": "1"}
+    offline.pop("HF_HUB_CACHE", None)
+    printed = ways("install", env=offline, status=1).stderr
+    assert "cannot fetch model.safetensors" in printed
+    assert "--models DIR" in printed
+    assert ways_json("status")["problems"] == []
+
+    recipe = Recipe.read(user.home / "bundle/en/recipe.json")
+    models = tmp_path / "models"
+    write(models / "other/model.safetensors", "another model's")
+    assert "hf download" in ways("install", "--models", models, env=offline, status=1).stderr
+    for name in recipe.hub_hashes:
+        (models / name).symlink_to(hf_hub_download(recipe.model, name, revision=recipe.revision))
+    ways("install", "--models", models, env=offline)
+
+
+def test_an_encoder_cut_short_is_named_everywhere_and_mended(user):
+    ways("install")
+    cut_short(user.home / "bundle/en/encoder.weights")
+    turns = write_rows(user.project / "t.jsonl", {"prompt": FLAKY, "expect": ["code/testing/flaky"]})
+    for command in (["status"], ["evaluate", turns], ["match", FLAKY]):
+        assert "en/encoder.weights" in ways(*command, status=1).output
+    claude = Claude(user, user.installed_command())
+    assert "# Flaky tests" in claude.prompt("this test is flaky").context
+    assert "run `ways install`" in user.errors()
+    ways("install")
+    assert ways_json("status")["problems"] == []
+
+
+def test_an_encoder_that_has_its_hash_but_cannot_load_is_never_hidden(user, tmp_path):
+    ways("install")
+    broken = (user.home / "bundle").resolve()
+    write(broken / "en/tokenizer.json", "{}")
+    Manifest.read(broken).write(broken)
+    turns = write_rows(user.project / "t.jsonl", {"prompt": FLAKY, "expect": []})
+    assert "The bundle is degraded" in ways("match", FLAKY).stderr
+    assert ways("evaluate", turns, status=1).stdout == ""
+    assert "is damaged (en:" in ways("status", status=1).stdout
+    assert "is damaged (en:" in Matcher().problems[0]
+    assert "Nothing was installed" in ways("install", broken, status=1).stderr
+
+
+@pytest.mark.parametrize("name", ["../outside", "{tmp}/outside"])
+def test_an_archive_cannot_write_outside_itself(tmp_path, name):
+    with tarfile.open(tmp_path / "bad.tar", "w") as tar:
+        tar.addfile(tarfile.TarInfo(name.format(tmp=tmp_path)), io.BytesIO())
+    assert "lies outside it" in ways("install", tmp_path / "bad.tar", status=1).stderr
+    assert not (tmp_path / "outside").exists()
