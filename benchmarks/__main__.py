@@ -6,7 +6,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks import hooks, memory, rebuild, scale
+from benchmarks import hooks, install, memory, rebuild, scale
 
 BENCHMARKS = {
     "warm": hooks.warm_calls,
@@ -15,6 +15,7 @@ BENCHMARKS = {
     "inputs": hooks.large_inputs,
     "scale": scale.library_size,
     "memory": memory.resident_memory,
+    "install": install.starter,
     "rebuild": rebuild.after_one_edit,
     "tenfold": rebuild.ten_times_the_data,
 }

@@ -42,6 +42,13 @@ def built_bundle():
     return REPOSITORY / "data" / "bundle"
 
 
+@pytest.fixture(scope="session")
+def wheel(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("wheel")
+    run("uv", "build", "--wheel", "--python", sys.executable, "--out-dir", folder, REPOSITORY)
+    return next(folder.glob("*.whl"))
+
+
 @pytest.fixture
 def bundle(built_bundle, user, monkeypatch):
     monkeypatch.setenv("WAYS_BUNDLE", str(built_bundle))

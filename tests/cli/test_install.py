@@ -57,7 +57,7 @@ def test_a_changed_hook_is_reported_and_mended(small, user):
     ways("install", small)
     installed = user.claude_settings.read_text()
     write(user.claude_settings, installed.replace("|Edit|", "|"))
-    assert "were changed" in ways("status").stdout
+    assert "were changed" in ways("status", status=1).stdout
     ways("install", small)
     assert user.claude_settings.read_text() == installed
 
@@ -112,9 +112,9 @@ def test_a_project_install_serves_that_project_alone(small, user, tmp_path):
     status = ways_json("status")
     assert status["hooks"] == [str(user.project / ".claude/settings.local.json")]
     assert status["bundle"]
-    assert ways_json("status", cwd=tmp_path)["bundle"] is None
+    assert ways_json("status", cwd=tmp_path, status=1)["bundle"] is None
     ways("uninstall", "--project")
-    assert ways_json("status")["hooks"] == []
+    assert ways_json("status", status=1)["hooks"] == []
 
 
 def test_install_and_status_notice_agent_ways(small, user, tmp_path, monkeypatch):
@@ -132,8 +132,8 @@ def test_install_and_status_notice_agent_ways(small, user, tmp_path, monkeypatch
 def test_status_with_nothing_installed_gives_the_remedy_and_each_settings_source(user):
     user.write_way("food/bread", "pattern: loaf")
     write(user.home / "config.yaml", "\nenabled: false\nways: {food: false}\ndisabled_domains: fod")
-    printed = ways("status").stdout
-    assert "the hooks are not installed; run `ways install BUNDLE`" in printed
+    printed = ways("status", status=1).stdout
+    assert "the hooks are not installed; run `ways install`" in printed
     assert "config.yaml:2 switches every way off" in printed
     assert "config.yaml:3: `ways`: `food` names no way; did you mean `food/*`?" in printed
     assert "`fod` names no way; did you mean `food`?" in printed

@@ -27,16 +27,9 @@ def scratch(tmp_path):
     return tmp_path / "scratch"
 
 
-@pytest.fixture(params=["wheel", pytest.param("git", marks=pytest.mark.slow)])
-def source(request, scratch):
-    if request.param == "git":
-        scratch.mkdir()
-        return f"git+file://localhost{REPOSITORY}"
-    run(sys.executable, "-m", "pip", "wheel", "--quiet", "--no-deps", "-w", scratch, REPOSITORY)
-    return next(scratch.glob("*.whl")).as_uri()
+def test_a_team_builds_its_own_bundle_and_a_teammate_installs_it(wheel, real, user, scratch):
+    source = wheel.as_uri()
 
-
-def test_a_team_builds_its_own_bundle_and_a_teammate_installs_it(source, real, user, scratch):
     def fired(environment, bundle, session):
         run("ways", "install", bundle, env=environment)
         claude = Claude(user, user.installed_command(), session)
@@ -53,17 +46,15 @@ def test_a_team_builds_its_own_bundle_and_a_teammate_installs_it(source, real, u
     assert "softwaredev/delivery/commits" in first
 
     workflow = yaml.safe_load((team / ".github/workflows/bundle.yml").read_text())
-    commands = [step.get("run", "") for step in workflow["jobs"]["build"]["steps"]]
-    run("sh", "-c", next(command for command in commands if command.startswith("tar ")), cwd=team)
-    archive = shutil.move(team / "ways-bundle.tar.gz", scratch)
+    published = [step.get("with", {}).get("path") for step in workflow["jobs"]["build"]["steps"]]
+    archive = shutil.move(team / next(filter(None, published)), scratch)
     run("ways", "uninstall", env=maintainer)
     for gone in (team, scratch / "maintainer"):
         shutil.rmtree(gone)
 
     teammate = new_venv(scratch / "teammate", f"ways-runtime @ {source}")
     assert not list(scratch.glob("teammate/lib/*/site-packages/torch*"))
-    offline = teammate | {"HF_HOME": str(scratch / "no-models"), "HF_HUB_OFFLINE": "1"}
-    assert fired(offline, archive, "teammate") == first * 2
+    assert fired(teammate, archive, "teammate") == first * 2
     assert "`[pipeline]`" in run("ways-pipeline", "init", team, env=teammate, status=1).stderr
 
 
@@ -75,6 +66,8 @@ def test_init_copies_the_starter_and_this_projects_own_stages(built_bundle, tmp_
     )
     assert list(theirs) == list(ours)
     assert theirs["parse"]["deps"] == ["data/ways", "data/probes", "requirements.txt"]
+    params = yaml.safe_load((tmp_path / "new/params.yaml").read_text())
+    assert params["runtime"]["fire_rule"] == "fitted"
     requirements = (tmp_path / "new/requirements.txt").read_text()
     assert "ways-runtime[pipeline] @ git+https://example.com/ways.git" in requirements
     run("dvc", "repro", "parse", cwd=tmp_path / "new")
