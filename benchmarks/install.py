@@ -12,7 +12,9 @@ def starter(scratch: Path) -> Rows:
     with installed(scratch) as installation:
         actions = {
             "`ways install`": lambda: installation.ways("install", "--language", "en"),
-            "`ways install --language de`": lambda: installation.ways("install", "--language", "de"),
+            "`ways install --language de`": lambda: installation.ways(
+                "install", "--language", "de"
+            ),
         }
         for name, milliseconds in interleaved(actions, rounds=3, warm_up=1).items():
             yield [name, f"{np.median(milliseconds) / 1000:.1f}"]

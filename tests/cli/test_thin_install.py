@@ -70,7 +70,9 @@ def test_a_failed_download_leaves_the_former_installation(user, tmp_path):
 def test_an_encoder_cut_short_is_named_everywhere_and_mended(user):
     ways("install")
     cut_short(user.home / "bundle/en/encoder.weights")
-    turns = write_rows(user.project / "t.jsonl", {"prompt": FLAKY, "expect": ["code/testing/flaky"]})
+    turns = write_rows(
+        user.project / "t.jsonl", {"prompt": FLAKY, "expect": ["code/testing/flaky"]}
+    )
     for command in (["status"], ["evaluate", turns], ["match", FLAKY]):
         assert "en/encoder.weights" in ways(*command, status=1).output
     claude = Claude(user, user.installed_command())

@@ -37,11 +37,16 @@ def gather_status(environment: Mapping[str, str]) -> Json:
     workspace = open_workspace(places, project, named_bundle(environment))
     settings, library = workspace.settings, workspace.library
     broken, warnings = [*degradations(workspace)], [*_ignored(workspace, environment)]
+    hooks = _hooks(places, project, broken)
+    if not hooks:
+        # Someone who names a bundle may well start `ways-hook` in a way of their own.
+        problems = warnings if named_bundle(environment) else broken
+        problems.append("the hooks are not installed; run `ways install`")
     status = {
         "project": str(project),
         "bundle": _bundle(workspace, broken),
         "fire_rule": "fitted" if workspace.scanner.fitted else "reference",
-        "hooks": _hooks(places, project, broken),
+        "hooks": hooks,
         "resident": {"pids": residents.running(), "folder": str(residents.run_folder())},
         "roots": [
             {
@@ -141,8 +146,6 @@ def _hooks(places: Places, project: Path, problems: list[str]) -> list[str]:
                 problems.append(f"{cause}; run `ways install` again")
         if claude.content.get("disableAllHooks"):
             problems.append(f"{claude.path} sets `disableAllHooks`; remove it")
-    if not files:
-        problems.append("the hooks are not installed; run `ways install`")
     return files
 
 
