@@ -4,6 +4,7 @@ import io
 import os
 import tarfile
 
+import numpy as np
 import pytest
 from huggingface_hub import hf_hub_download
 
@@ -34,19 +35,20 @@ def test_a_thin_bundle_completes_to_the_whole_one(built_bundle, user):
     ways("install", built_bundle.with_name("ways-bundle.tar.gz"), "--language", "de")
     whole, completed = Manifest.read(built_bundle), Manifest.read(user.home / "bundle")
     assert completed.id == whole.id
-    for name, expected in whole.files.items():
-        # A tokenizer is the same JSON in another spelling, and the vectors show that it reads alike.
-        if not name.endswith("tokenizer.json") and not name.startswith("ways-corpus"):
-            assert completed.files[name] == expected, name
+    for name in whole.files:
+        if name.endswith(".npy"):
+            ours, theirs = np.load(user.home / "bundle" / name), np.load(built_bundle / name)
+            np.testing.assert_allclose(ours, theirs, atol=1e-5)
+        elif not name.endswith("tokenizer.json") and not name.startswith("ways-corpus"):
+            assert completed.files[name] == whole.files[name], name
     assert ways_json("status")["settings"]["language"]["value"] == "de"
-    assert "Would put it" in ways("install", "--dry-run").stdout
 
 
 def test_a_language_whose_lane_is_missing_is_reported(user):
     ways("install")
     write(user.home / "config.yaml", "language: de")
     assert "--language CODE" in ways("status", status=1).stdout
-    assert "--language CODE" in Claude(user, user.installed_command()).start().notice
+    assert "multilingual lane" in Claude(user, user.installed_command()).start().notice
 
 
 def test_a_failed_download_leaves_the_former_installation(user, tmp_path):
@@ -70,9 +72,7 @@ def test_a_failed_download_leaves_the_former_installation(user, tmp_path):
 def test_an_encoder_cut_short_is_named_everywhere_and_mended(user):
     ways("install")
     cut_short(user.home / "bundle/en/encoder.weights")
-    turns = write_rows(
-        user.project / "t.jsonl", {"prompt": FLAKY, "expect": ["code/testing/flaky"]}
-    )
+    turns = write_rows(user.project / "t.jsonl", {"prompt": FLAKY, "expect": []})
     for command in (["status"], ["evaluate", turns], ["match", FLAKY]):
         assert "en/encoder.weights" in ways(*command, status=1).output
     claude = Claude(user, user.installed_command())

@@ -32,14 +32,14 @@ class Choices:
         *,
         is_starter: bool,
     ) -> Self:
-        defaults, notes = {"fire_rule": "fitted"} if is_starter else {}, []
+        defaults = {"fire_rule": "fitted"} if is_starter else {}
         settings = layered_settings(places, project, bundle, Problems())
         if language:
             language = KEYS["language"](language)
         elif MULTILINGUAL in bundle.lanes and "language" not in bundle.manifest.runtime:
             language = _former_language(link)
         if not language:
-            return cls(defaults, settings.localized, notes)
+            return cls(defaults, settings.localized, [])
 
         localized = Settings(language=language).localized
         if localized and MULTILINGUAL not in bundle.lanes:
@@ -48,6 +48,7 @@ class Choices:
                 "or rebuild the bundle with that lane"
             )
         own = layered_settings(places, project, None, Problems())
+        notes = []
         if "language" in own.sources and own.language != language:
             notes.append(f"{own.sources['language']} sets `language: {own.language}`, which wins.")
         return cls(defaults | {"language": language}, localized or own.localized, notes)
