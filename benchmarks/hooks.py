@@ -21,7 +21,7 @@ from benchmarks.harness import (
 )
 from ways_runtime.bundle.encoder import OnnxEncoder
 from ways_runtime.scan.query import Query
-from ways_runtime.text.surface import TextSizes
+from ways_runtime.text.excerpt import TextSizes
 
 ROUNDS = 200
 _SMALL_TRANSCRIPT = 50_000
@@ -45,7 +45,7 @@ class Case:
 
 
 def _prompt(text: str) -> Case:
-    surface = Query("prompt", text).surface(TextSizes())
+    surface = Query("prompt", text).excerpt(TextSizes())
     chunks = surface.chunks(TextSizes())
     texts = [surface.whole, *(chunks if len(chunks) > 1 else ())]
     payload = {"hook_event_name": "UserPromptSubmit", "prompt": text}
@@ -56,7 +56,7 @@ def _tool(event: str, name: str, given: Payload) -> Payload:
     return {"hook_event_name": event, "tool_name": name, "tool_input": given}
 
 
-_BASH = Query("bash", _COMMAND["command"], _PROSE, _COMMAND["description"]).surface(TextSizes())
+_BASH = Query("bash", _COMMAND["command"], _PROSE, _COMMAND["description"]).excerpt(TextSizes())
 CASES = {
     "One-sentence prompt": _prompt(_ONE),
     "Four-sentence prompt": _prompt(_FOUR),

@@ -1,170 +1,179 @@
 """params.yaml, typed and checked."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, fields, is_dataclass
-from functools import partial
-from typing import Annotated, Any, get_args, get_origin, get_type_hints
+from collections.abc import Callable, Mapping, Sequence
+from typing import Annotated, Any
+
+from pydantic import BaseModel, BeforeValidator, PlainValidator, ValidationError, create_model
+from pydantic_core import ErrorDetails, PydanticCustomError
 
 from ways_pipeline import paths
-from ways_runtime import values
+from ways_runtime import registry, values
 from ways_runtime.bundle.manifest import ENGLISH, MULTILINGUAL, LateInteraction
 from ways_runtime.files import Document, read_yaml
-from ways_runtime.problems import Problems, suggest
+from ways_runtime.problems import InvalidError, Problems, suggest
 from ways_runtime.review.figures import FIGURES, Bootstrap
 from ways_runtime.review.locales import LocaleFloors
-from ways_runtime.settings import FIRE_RULES, Settings
-from ways_runtime.text.surface import TextSizes
-
-_NULLS = ("", "~", "null")
+from ways_runtime.settings import Settings
+from ways_runtime.text.excerpt import TextSizes
 
 
-def _floors(value: object) -> dict[str, dict[str, float]]:
-    return {
-        values.choice(rule, FIRE_RULES): {
-            values.choice(figure, FIGURES): values.fraction(floor)
-            for figure, floor in values.mapping(floors or {}).items()
-        }
-        for rule, floors in values.mapping(value or {}).items()
-    }
+def _read_with(convert: Callable[..., Any], **options: Any) -> PlainValidator:
+    """The runtime's converters take the same spellings, and give the same remedies, everywhere."""
+
+    def validate(value: object) -> Any:
+        try:
+            return convert(value, **options)
+        except InvalidError as invalid:
+            words = {"cause": invalid.cause, "remedy": invalid.remedy}
+            raise PydanticCustomError("invalid", "{cause}", words) from None
+
+    return PlainValidator(validate)
 
 
-Fraction = Annotated[float, values.fraction]
-Positive = Annotated[float, values.positive]
-Folds = Annotated[int, partial(values.count, low=2)]
-Fractions = Annotated[tuple[float, ...], lambda v: tuple(map(values.fraction, values.texts(v)))]
+def _revision(value: object) -> str | None:
+    if value in ("", "~", "null"):
+        return None
+    return values.text(value)
 
 
-@dataclass(frozen=True)
-class LaneParams:
-    model: str
-    revision: Annotated[str | None, lambda v: None if v in _NULLS else values.text(v)]
-    word_table: Annotated[str, partial(values.choice, options=("float32", "float16"))]
-    required: bool
+def _fractions(value: object) -> tuple[float, ...]:
+    return tuple(map(values.fraction, values.texts(value)))
 
 
-@dataclass(frozen=True)
-class EncoderParams:
+Count = Annotated[int, _read_with(values.count)]
+Folds = Annotated[int, _read_with(values.count, low=2)]
+Seed = Annotated[int, _read_with(values.count, low=0)]
+Fraction = Annotated[float, _read_with(values.fraction)]
+Fractions = Annotated[tuple[float, ...], _read_with(_fractions)]
+Positive = Annotated[float, _read_with(values.positive)]
+Switch = Annotated[bool, _read_with(values.boolean)]
+LaneName = Annotated[str, _read_with(values.choice, options=(ENGLISH, MULTILINGUAL))]
+RuleName = Annotated[str, _read_with(values.choice, options=registry.RULES)]
+FigureName = Annotated[str, _read_with(values.choice, options=FIGURES)]
+_MAY_BE_EMPTY = BeforeValidator(lambda value: value or {})
+Floors = Annotated[Mapping[FigureName, Fraction], _MAY_BE_EMPTY]
+
+
+class Section(BaseModel, extra="forbid"):
+    pass
+
+
+def _section_of(kind: type, **fields: Any) -> PlainValidator:
+    """For a class of the runtime, which does without pydantic."""
+    required: dict[str, Any] = {name: (own, ...) for name, own in fields.items()}
+    model = create_model(kind.__name__, __base__=Section, **required)
+    return PlainValidator(lambda value: kind(**dict(model.model_validate(value))))
+
+
+class LaneParams(Section):
+    model: Annotated[str, _read_with(values.filled)]
+    revision: Annotated[str | None, _read_with(_revision)]
+    word_table: Annotated[str, _read_with(values.choice, options=("float32", "float16"))]
+    required: Switch
+
+
+class EncoderParams(Section):
     tolerance: Fraction
     batch_tolerance: Fraction
 
 
-@dataclass(frozen=True)
-class CalibrateParams:
-    borrow: bool
+class CalibrateParams(Section):
+    borrow: Switch
     folds: Folds
-    reliability_bins: int
+    reliability_bins: Count
 
 
-@dataclass(frozen=True)
-class FitRuleParams:
-    min_training_turns: int
+class FitRuleParams(Section):
+    min_training_turns: Count
     folds: Folds
-    ways_per_turn: int
+    ways_per_turn: Count
     weights_c: Positive
     classifiers_c: Positive
     min_quiet: Fraction
     f1_slack: Fraction
 
 
-@dataclass(frozen=True)
-class Sweeps:
+class Sweeps(Section):
     share_gate: Fractions
     peak_gate: Fractions
     confirm_gate: Fractions
 
 
-@dataclass(frozen=True)
-class ReportParams:
-    rows: int
+class ReportParams(Section):
+    rows: Count
 
 
-@dataclass(frozen=True)
-class GateParams:
+class GateParams(Section):
     auc_floor: Fraction
-    floors: Annotated[Mapping[str, Mapping[str, float]], _floors]
+    floors: Annotated[Mapping[RuleName, Floors], _MAY_BE_EMPTY]
 
 
-@dataclass(frozen=True)
-class Params:
-    lanes: Mapping[str, LaneParams]
+_TEXT = _section_of(TextSizes, **dict.fromkeys(TextSizes.__dataclass_fields__, Count))
+_LATE_INTERACTION = _section_of(
+    LateInteraction,
+    top_k_per_chunk=Count,
+    softmax_tau=Positive,
+    share_gate=Fraction,
+    peak_gate=Fraction,
+    max_winners_to_confirm=Count,
+    confirm_gate=Fraction,
+)
+_BOOTSTRAP = _section_of(Bootstrap, resamples=Count, confidence=Fraction, seed=Seed)
+_LOCALE_AUDIT = _section_of(LocaleFloors, min_fidelity=Fraction, min_discrimination=Fraction)
+
+
+# Other top-level keys may serve stages that a team has added.
+class Params(Section, extra="ignore"):
+    lanes: Mapping[LaneName, LaneParams]
     encoder: EncoderParams
-    text: TextSizes
-    late_interaction: LateInteraction
-    runtime: Settings
+    text: Annotated[TextSizes, _TEXT]
+    late_interaction: Annotated[LateInteraction, _LATE_INTERACTION]
+    runtime: Annotated[Settings, PlainValidator(lambda already_read: already_read)]
     calibrate: CalibrateParams
     fit_rule: FitRuleParams
     evaluate: Sweeps
-    bootstrap: Bootstrap
+    bootstrap: Annotated[Bootstrap, _BOOTSTRAP]
     report: ReportParams
-    locale_audit: LocaleFloors
+    locale_audit: Annotated[LocaleFloors, _LOCALE_AUDIT]
     gate: GateParams
-
-
-_BY_TYPE: dict[Any, values.Converter] = {
-    str: values.filled,
-    bool: values.boolean,
-    int: values.count,
-    float: values.fraction,
-}
-# Fields of the runtime's own classes whose range is not the usual one for their type.
-_BY_KEY: dict[str, values.Converter] = {
-    "bootstrap.seed": partial(values.count, low=0),
-    "late_interaction.softmax_tau": values.positive,
-}
 
 
 def read_params() -> Params:
     problems = Problems()
     document = read_yaml(paths.PARAMS, problems)
     problems.raise_errors()
-    params: Params = _Reader(document, problems).read(Params, document.content, "")
+    runtime = _runtime(document, problems)
+    try:
+        params = Params.model_validate({**document.content, "runtime": runtime})
+        if ENGLISH not in params.lanes:
+            problems.error(document.at("lanes"), f"the `{ENGLISH}` lane is missing", "add it")
+    except ValidationError as error:
+        _describe(error.errors(), document, problems)
     problems.raise_errors()
     return params
 
 
-@dataclass(frozen=True)
-class _Reader:
-    document: Document
-    problems: Problems
+def _runtime(document: Document, problems: Problems) -> Settings:
+    with problems.catching(document.at("runtime"), "`runtime`"):
+        content = values.mapping(document.content.get("runtime") or {})
+        lines = {key.removeprefix("runtime."): line for key, line in document.lines.items()}
+        lines |= {key: document.at(f"runtime.{key}").line for key in content}
+        return Settings().strictly_overlaid(Document(document.file, content, lines), problems)
+    return Settings()
 
-    def read(self, kind: Any, value: Any, path: str) -> Any:
-        with self.problems.catching(self.document.at(path), f"`{path}`"):
-            if kind is Settings:
-                return self._settings(values.mapping(value or {}), path)
-            if is_dataclass(kind):
-                return self._section(kind, values.mapping(value), path)
-            if get_origin(kind) is Mapping:
-                return self._lanes(values.mapping(value), path)
-            convert = get_args(kind)[1] if get_origin(kind) is Annotated else _BY_TYPE[kind]
-            return _BY_KEY.get(path, convert)(value)
-        return None
 
-    def _section(self, kind: Any, content: Mapping[str, Any], path: str) -> Any:
-        hints = get_type_hints(kind, include_extras=True)
-        prefix = f"{path}." if path else ""
-        # Other top-level keys may serve stages that a team has added.
-        for key in sorted(content.keys() - hints.keys()) if path else ():
-            at, remedy = self.document.at(prefix + key), suggest(key, hints, "remove it")
-            self.problems.error(at, f"unknown parameter `{prefix}{key}`", remedy)
-        read = {}
-        for key in (field.name for field in fields(kind)):
-            if key not in content:
-                self.problems.error(self.document.at(path), f"`{prefix}{key}` is missing", "add it")
-            read[key] = (
-                self.read(hints[key], content[key], prefix + key) if key in content else None
+def _describe(errors: Sequence[ErrorDetails], document: Document, problems: Problems) -> None:
+    missing = [str(error["loc"][-1]) for error in errors if error["type"] == "missing"]
+    for error in errors:
+        path = ".".join(str(part) for part in error["loc"] if part != "[key]")
+        section, _, key = path.rpartition(".")
+        if error["type"] == "missing":
+            problems.error(document.at(section), f"`{path}` is missing", "add it")
+        elif error["type"] == "extra_forbidden":
+            remedy = suggest(key, missing, "remove it")
+            problems.error(document.at(path), f"unknown parameter `{path}`", remedy)
+        else:
+            remedy = error.get("ctx", {}).get(
+                "remedy", "write indented `key: value` lines under it"
             )
-        return kind(**read)
-
-    def _lanes(self, content: Mapping[str, Any], path: str) -> dict[str, LaneParams]:
-        if ENGLISH not in content or content.keys() - {ENGLISH, MULTILINGUAL}:
-            remedy = f"keep `{ENGLISH}`, and at most `{MULTILINGUAL}` beside it"
-            self.problems.error(self.document.at(path), "the runtime knows two lanes", remedy)
-        return {
-            name: self.read(LaneParams, lane, f"{path}.{name}") for name, lane in content.items()
-        }
-
-    def _settings(self, content: Mapping[str, Any], path: str) -> Settings:
-        lines = {key.removeprefix(f"{path}."): line for key, line in self.document.lines.items()}
-        lines |= {key: self.document.at(f"{path}.{key}").line for key in content}
-        layer = Document(self.document.file, content, lines)
-        return Settings().strictly_overlaid(layer, self.problems)
+            problems.error(document.at(path), f"`{path}`: {error['msg']}", remedy)

@@ -7,16 +7,20 @@ import shutil
 import subprocess
 import sys
 from collections.abc import Iterator
+from contextlib import contextmanager
 from importlib.metadata import distribution
 from pathlib import Path
+from typing import Any
 from urllib.parse import unquote, urlparse
+
+from ruamel.yaml import YAML
 
 from ways_pipeline import paths
 from ways_runtime.problems import WaysError
 
 _TEMPLATES = Path(__file__).parent / "templates"
-_SHARED_FILES = ("params.yaml", ".dvc/config", ".dvcignore", ".gitattributes")
-_CODE_DEPENDENCIES = re.compile(r"(?:^( +- )(?:src|pipeline)/\S+\n)+", re.MULTILINE)
+_SHARED_FILES = ("dvc.yaml", "params.yaml", ".dvc/config", ".dvcignore", ".gitattributes")
+_CODE_FOLDERS = ("src/", "pipeline/")
 _REQUIREMENTS = "requirements.txt"
 _VENDOR = "vendor"
 
@@ -50,18 +54,31 @@ def create_repository(
 def _write_pipeline(folder: Path) -> None:
     for name in _SHARED_FILES:
         shutil.copyfile(paths.starter() / name, folder / name)
-    # This project's bundle keeps the rule that it was released with. A new one takes the better.
-    params = folder / paths.PARAMS
-    params.write_text(params.read_text().replace("fire_rule: reference", "fire_rule: fitted"))
-    # There, the code is an installed package, for which the requirements file stands in.
-    stages = (paths.starter() / "dvc.yaml").read_text()
-    (folder / "dvc.yaml").write_text(_CODE_DEPENDENCIES.sub(rf"\1{_REQUIREMENTS}\n", stages))
+    with _editing(folder / paths.PARAMS) as params:
+        # This project's bundle keeps the rule that it was released with. A new one takes the better.
+        params["runtime"]["fire_rule"] = "fitted"
+    with _editing(folder / "dvc.yaml") as pipeline:
+        for stage in pipeline["stages"].values():
+            stage = stage.get("do", stage)
+            # There, the code is an installed package, for which the requirements file stands in.
+            data = [path for path in stage["deps"] if not path.startswith(_CODE_FOLDERS)]
+            stage["deps"] = [*data, _REQUIREMENTS]
     for template, name in {
         "README.md": "README.md",
         "gitignore": ".gitignore",
         "workflow.yml": ".github/workflows/bundle.yml",
     }.items():
         _copy_file(_TEMPLATES / template, folder / name)
+
+
+@contextmanager
+def _editing(path: Path) -> Iterator[Any]:
+    """Comments and order are kept."""
+    yaml = YAML()
+    yaml.indent(mapping=2, sequence=4, offset=2)
+    content = yaml.load(path)
+    yield content
+    yaml.dump(content, path)
 
 
 def _copy_data(folder: Path, ways: Path | None, probes: Path | None) -> None:

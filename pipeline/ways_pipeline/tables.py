@@ -11,6 +11,7 @@ import pyarrow.parquet as pq
 
 from ways_pipeline import paths
 from ways_runtime.library.labels import Probe, Turn
+from ways_runtime.library.records import way_from, way_record
 from ways_runtime.library.way import Root, Way
 from ways_runtime.problems import Location
 
@@ -38,12 +39,12 @@ def read_table(path: Path) -> list[dict[str, Any]]:
 
 def write_ways(ways: Sequence[Way]) -> None:
     # A column has one type, and `refire` is a name or a number.
-    write_table(paths.WAYS_TABLE, ({**w.record(), "refire": json.dumps(w.refire)} for w in ways))
+    write_table(paths.WAYS_TABLE, ({**way_record(w), "refire": json.dumps(w.refire)} for w in ways))
 
 
 def read_ways() -> list[Way]:
     return [
-        Way.from_record({**row, "refire": json.loads(row["refire"])}, CORE_ROOT)
+        way_from({**row, "refire": json.loads(row["refire"])}, CORE_ROOT)
         for row in read_table(paths.WAYS_TABLE)
     ]
 

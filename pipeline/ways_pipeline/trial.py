@@ -9,8 +9,8 @@ from ways_pipeline.encoders import cached_encoder
 from ways_pipeline.progress import progress
 from ways_runtime.bundle.bundle import Bundle
 from ways_runtime.bundle.cache import VectorCache
+from ways_runtime.bundle.fitted import FittedNumbers
 from ways_runtime.bundle.manifest import LateInteraction
-from ways_runtime.bundle.rule import FittedRule
 from ways_runtime.files import Document
 from ways_runtime.library.labels import Turn
 from ways_runtime.library.library import Library
@@ -24,7 +24,7 @@ from ways_runtime.settings import Settings
 class Trial:
     def __init__(
         self,
-        rules: Mapping[str, FittedRule] | None = None,
+        rules: Mapping[str, FittedNumbers] | None = None,
         late: LateInteraction | None = None,
         tree: Tree | None = None,
     ) -> None:

@@ -10,5 +10,5 @@ ALL_REGEXES_SECONDS = 0.250
 EMBEDDING_SECONDS = 1.0
 JUDGE_SECONDS = 2.0
 
-# Claude Code measures injected context as JavaScript does, and past this passes on only a preview.
+# The guidance that one reply can carry in most hosts. Lint warns of a way that is longer.
 CONTEXT_UTF16_UNITS = 10_000

@@ -62,5 +62,10 @@ class Places:
         return self.data / f"bundle-{hashlib.sha256(os.fsencode(project)).hexdigest()[:12]}"
 
 
-def current_project(environment: Mapping[str, str], folder: str = ".") -> Path:
-    return Path(os.path.realpath(environment.get("CLAUDE_PROJECT_DIR") or folder))
+def current_project(environment: Mapping[str, str]) -> Path:
+    """For a command that is run by hand, or by one of a way's scripts."""
+    return project_at(environment.get("CLAUDE_PROJECT_DIR") or ".")
+
+
+def project_at(folder: str) -> Path:
+    return Path(os.path.realpath(folder))

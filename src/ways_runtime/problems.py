@@ -23,6 +23,16 @@ class InvalidError(WaysError):
         return InvalidError(f"`{key}`: {self.cause}", self.remedy)
 
 
+class Fault(NamedTuple):
+    """Something that a scan or a hook call had to do without."""
+
+    message: str
+    way: str | None = None
+
+    def __str__(self) -> str:
+        return ": ".join(filter(None, (self.way, self.message)))
+
+
 class Location(NamedTuple):
     file: Path
     line: int = 1

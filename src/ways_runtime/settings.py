@@ -5,12 +5,11 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
 
-from ways_runtime import values
+from ways_runtime import registry, values
 from ways_runtime.files import Document
 from ways_runtime.problems import InvalidError, Problems, suggest
 
 SCOPES = ("agent", "subagent", "teammate")
-FIRE_RULES = ("reference", "fitted")
 _PRESETS = {"once": 1.0, "rare": 0.4, "normal": 0.15, "frequent": 0.05}
 
 
@@ -30,7 +29,7 @@ class Settings:
     language: str = "en"
     context_window: int | None = None
     bash_semantic: bool = True
-    fire_rule: str = "reference"
+    fire_rule: str = registry.DEFAULT_RULE
 
     gate_mode: str = "enforce"
     gate_engine: str = "anthropic"
@@ -135,7 +134,7 @@ _SHARED: dict[str, values.Converter] = {
     "language": lambda value: values.text(value).strip().lower(),
     "context_window": partial(values.count, low=1000),
     "bash_semantic": values.boolean,
-    "fire_rule": partial(values.choice, options=FIRE_RULES),
+    "fire_rule": partial(values.choice, options=registry.RULES),
 }
 
 # A cloned repository or a borrowed bundle must not run code, read elsewhere or send prompts away.

@@ -4,7 +4,7 @@ from support.files import BAKING, write, write_way
 from support.programs import ways
 from ways_runtime.library.lint import lint_root
 from ways_runtime.library.way import Root
-from ways_runtime.text.surface import TextSizes
+from ways_runtime.text.excerpt import TextSizes
 
 BODY = "A sentence to confirm against."
 

@@ -8,7 +8,7 @@ from ways_pipeline.params import read_params
 from ways_runtime.bundle.manifest import LateInteraction
 from ways_runtime.problems import WaysError
 from ways_runtime.settings import Settings
-from ways_runtime.text.surface import TextSizes
+from ways_runtime.text.excerpt import TextSizes
 
 PARAMS = (REPOSITORY / "params.yaml").read_text()
 

@@ -2,14 +2,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ways_runtime.text.chunk import body_chunks, sentences, statements
-from ways_runtime.text.surface import Surface, TextSizes
+from ways_runtime.text.excerpt import Excerpt, TextSizes
 
 SIZES = TextSizes()
 PROSE = st.text("ab .!?\n\té語", max_size=400)
 
 
 def chunks_of(text):
-    return Surface(text).chunks(SIZES)
+    return Excerpt(text).chunks(SIZES)
 
 
 def test_sentences_end_at_a_mark_before_white_space_and_at_a_blank_line():

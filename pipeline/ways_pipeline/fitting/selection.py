@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from ways_pipeline.fitting.rule import Pairs, with_weights
+from ways_pipeline.fitting.weights import Pairs, with_weights
 from ways_pipeline.params import FitRuleParams
 from ways_runtime.bundle.curve import sigmoid
 from ways_runtime.bundle.encoder import Floats
-from ways_runtime.bundle.rule import FittedRule
+from ways_runtime.bundle.fitted import FittedNumbers
 from ways_runtime.library.labels import Turn
 from ways_runtime.review.figures import figures, tally
 
@@ -27,7 +27,7 @@ _FEATURE_GROUPS = (
 
 
 def choose_threshold(
-    rule: FittedRule, pairs: Pairs, turns: Sequence[Turn], params: FitRuleParams
+    rule: FittedNumbers, pairs: Pairs, turns: Sequence[Turn], params: FitRuleParams
 ) -> tuple[float, dict[str, float | None]]:
     """F1 is flat near its best, so take the end of the plateau that finds the most."""
     probabilities = _probabilities(rule, pairs)
@@ -39,7 +39,11 @@ def choose_threshold(
 
 
 def ablate(
-    rule: FittedRule, train: Pairs, validation: Pairs, turns: Sequence[Turn], params: FitRuleParams
+    rule: FittedNumbers,
+    train: Pairs,
+    validation: Pairs,
+    turns: Sequence[Turn],
+    params: FitRuleParams,
 ) -> list[dict[str, Any]]:
     """The whole rule, then the rule fitted again without each group of features."""
     rows = []
@@ -54,7 +58,7 @@ def ablate(
     return rows
 
 
-def _probabilities(rule: FittedRule, pairs: Pairs) -> Floats:
+def _probabilities(rule: FittedNumbers, pairs: Pairs) -> Floats:
     return sigmoid(pairs.matrix(rule.weights) @ list(rule.weights.values()) + rule.bias)
 
 

@@ -10,7 +10,7 @@ from ways_pipeline.report.markup import write_tsv
 from ways_runtime.bundle.manifest import file_hash
 from ways_runtime.library.labels import Probe
 from ways_runtime.library.way import CORE_ID, Way
-from ways_runtime.settings import FIRE_RULES
+from ways_runtime.registry import RULES
 from ways_runtime.text.safe import one_line, utf16_units
 
 _HASH_DIGITS = 10
@@ -44,7 +44,7 @@ def write_ways(ways: Sequence[Way], probes: Sequence[Probe]) -> None:
 
 def write_decisions(decisions: Sequence[Mapping[str, Any]]) -> None:
     texts, labels = ("prompt", "command", "response"), ("kind", "lang", "split")
-    fires = ("expect", *FIRE_RULES)
+    fires = ("expect", *RULES)
     rows = (
         (
             *(one_line(row[key], _TEXT_CHARS) for key in texts),

@@ -14,8 +14,9 @@ from ways_runtime.bundle.encoder import FILES
 from ways_runtime.bundle.manifest import ENGLISH, Manifest
 from ways_runtime.bundle.recipe import RECIPE
 from ways_runtime.bundle.vectors import aliases_on, load_vectors
-from ways_runtime.library.folder import GOLDEN
 from ways_runtime.library.labels import GOLDEN_NONE
+from ways_runtime.library.names import GOLDEN
+from ways_runtime.library.records import way_record
 from ways_runtime.library.tree import Tree, walk
 from ways_runtime.library.way import CORE_ID, Way
 
@@ -26,7 +27,7 @@ def run(params: Params) -> None:
     embeddable = [way for way in ways if way.embeddable]
     counts = {"ways": sum(way.id != CORE_ID for way in ways), "embeddable": len(embeddable)}
     _copy_ways()
-    (paths.CANDIDATE / WAYS_INDEX).write_text(json.dumps([way.record() for way in ways]) + "\n")
+    (paths.CANDIDATE / WAYS_INDEX).write_text(json.dumps(list(map(way_record, ways))) + "\n")
 
     curves, uncalibrated = {}, {}
     for lane in params.lanes:

@@ -1,15 +1,15 @@
 """Run each rule over the labelled turns, and move each late-interaction gate in turn."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, replace
+from dataclasses import replace
 from typing import Any
 
 from ways_pipeline import paths, tables
 from ways_pipeline.params import Params
 from ways_pipeline.progress import progress
 from ways_pipeline.trial import Trial
+from ways_runtime.bundle.fitted import RULE, read_rules
 from ways_runtime.bundle.manifest import LateInteraction
-from ways_runtime.bundle.rule import RULE, read_rules
 from ways_runtime.library.labels import Turn
 from ways_runtime.review.evaluation import Result, summarise
 from ways_runtime.review.figures import figures, tally
@@ -63,7 +63,7 @@ def _sweeps(
     ]
     points = [
         (gate, value)
-        for gate, tried in asdict(params.evaluate).items()
+        for gate, tried in params.evaluate
         for value in sorted({*tried, getattr(shipped, gate)})
         if turns
     ]

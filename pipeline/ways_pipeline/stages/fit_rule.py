@@ -1,5 +1,6 @@
 """Fit the learned rule on the training turns. It ships only if it wins on the validation turns."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
@@ -10,20 +11,23 @@ from threadpoolctl import threadpool_limits
 from ways_pipeline import paths, tables
 from ways_pipeline.encoders import embed_ahead
 from ways_pipeline.fitting.curve import UnfittableError
-from ways_pipeline.fitting.rule import Example, fit_inputs, pairs_of, with_weights
 from ways_pipeline.fitting.selection import ablate, choose_threshold
+from ways_pipeline.fitting.weights import Example, fit_inputs, pairs_of, with_weights
 from ways_pipeline.params import FitRuleParams, Params
 from ways_pipeline.trial import Trial
+from ways_runtime.bundle.fitted import RULE, FittedNumbers, write_rules
 from ways_runtime.bundle.manifest import ENGLISH
-from ways_runtime.bundle.rule import RULE, FittedRule, write_rules
 from ways_runtime.bundle.vectors import Passages
 from ways_runtime.library.labels import Turn, WayNames, read_turns
 from ways_runtime.library.tree import read_tree
 from ways_runtime.library.way import Root
+from ways_runtime.registry import RULES
 from ways_runtime.review.figures import acceptable, figures, tally
+from ways_runtime.rules.fitted.features import compare
+from ways_runtime.scan.hits import find_hits
 from ways_runtime.scan.query import Query
+from ways_runtime.scan.rule import Case
 from ways_runtime.scan.situation import Situation
-from ways_runtime.settings import FIRE_RULES
 
 
 def run(params: Params) -> None:
@@ -49,7 +53,7 @@ def run(params: Params) -> None:
 
 def _fit_lane(
     trial: Trial, lane: str, turns: Sequence[Turn], params: FitRuleParams
-) -> tuple[FittedRule, dict[str, Any]]:
+) -> tuple[FittedNumbers, dict[str, Any]]:
     turns = [t for t in turns if t.surface != "file" and (lane != ENGLISH or t.lang == "en")]
     training = sum(turn.split == "train" for turn in turns)
     if training < params.min_training_turns:
@@ -89,32 +93,32 @@ def _practice_examples(lane: str) -> list[Example]:
 
 def _examples(trial: Trial, lane: str, turns: Sequence[Turn]) -> list[Example]:
     scanner = trial.scanner("fitted", "any")
-    assert scanner.semantics
+    assert scanner.vectors
     queries = [Query.of_turn(turn) for turn in turns]
-    surfaces = [query.surface(scanner.sizes) for query in queries]
-    texts = [text for surface in surfaces for text in surface.parts(scanner.sizes)]
+    excerpts = [query.excerpt(scanner.sizes) for query in queries]
+    texts = [text for excerpt in excerpts for text in excerpt.parts(scanner.sizes)]
     embed_ahead(trial.encoders[lane], texts, f"Embedding turns on {lane}")
 
     examples = []
-    for turn, query, surface in zip(turns, queries, surfaces, strict=True):
+    for turn, query, excerpt in zip(turns, queries, excerpts, strict=True):
         situation = Situation(query.usual_scope)
-        lineup = scanner.lineup(situation)
-        if not surface.request or not any(way.embeddable for way in lineup.ways):
+        in_play = scanner.in_play(situation)
+        if not excerpt.request or not any(way.embeddable for way in in_play.ways):
             continue
-        hits = query.hits(lineup, situation)
-        reading = scanner.semantics.read(lane, surface, lineup, hits, situation)
-        ways, fine = list(lineup.by_id), acceptable(turn)
-        scored = np.isfinite(reading.of_request).all(axis=1)
+        case = Case(query, excerpt, in_play, find_hits(query, in_play).ways, math.inf)
+        comparison = compare(case, scanner.vectors, lane)
+        ways, fine = list(in_play.by_id), acceptable(turn)
+        scored = np.isfinite(comparison.of_request).all(axis=1)
         expected = scored & np.array([way in turn.expect for way in ways])
         teaches = expected | (scored & np.array([way not in fine for way in ways]))
-        examples.append(Example(turn, ways, reading, expected, teaches))
+        examples.append(Example(turn, ways, comparison, expected, teaches))
     return examples
 
 
-def _contest(rules: dict[str, FittedRule], turns: Sequence[Turn]) -> dict[str, Any]:
+def _contest(rules: dict[str, FittedNumbers], turns: Sequence[Turn]) -> dict[str, Any]:
     validation = [turn for turn in turns if turn.split == "validation"]
     trial, f1 = Trial(rules), {}
-    for rule in FIRE_RULES:
+    for rule in RULES:
         fired = [result.decision.fired for result in trial.run(validation, rule)]
         f1[rule] = figures(tally(validation, fired))["f1"] or 0
     reason = f"validation F1 is {f1['fitted']:.3f}, against the reference's {f1['reference']:.3f}"

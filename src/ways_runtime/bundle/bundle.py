@@ -8,9 +8,10 @@ from pathlib import Path
 from typing import TypeVar
 
 from ways_runtime.bundle.encoder import Encoder, Floats, OnnxEncoder
+from ways_runtime.bundle.fitted import RULE, FittedNumbers, read_rules
 from ways_runtime.bundle.manifest import BundleError, Manifest, file_hash
-from ways_runtime.bundle.rule import RULE, FittedRule, read_rules
 from ways_runtime.bundle.vectors import WayVectors, load_vectors
+from ways_runtime.library.records import way_from
 from ways_runtime.library.tree import Tree
 from ways_runtime.library.way import Root, Way
 
@@ -47,7 +48,7 @@ class Bundle:
         self.folder = folder
         self.manifest = manifest = Manifest.read(folder)
         self.lanes = {name: Lane(folder, name, manifest) for name in manifest.lanes}
-        self.rules: Mapping[str, FittedRule] = (
+        self.rules: Mapping[str, FittedNumbers] = (
             _load(read_rules, folder / RULE) if RULE in manifest.files else {}
         )
 
@@ -57,7 +58,7 @@ class Bundle:
         root = Root("core", self.folder / WAYS_FOLDER)
 
         def read(index: Path) -> list[Way]:
-            return [Way.from_record(record, root) for record in json.loads(index.read_bytes())]
+            return [way_from(record, root) for record in json.loads(index.read_bytes())]
 
         return Tree(root, _load(read, self.folder / WAYS_INDEX))
 
@@ -76,6 +77,8 @@ class Bundle:
 def _load(read: Callable[[Path], T], part: Path) -> T:
     try:
         return read(part)
+    except BundleError:
+        raise
     # onnxruntime and tokenizers raise types whose only common base is Exception.
     except Exception as error:
         raise BundleError.damaged(part.parent, f"{part.name}: {error}") from error

@@ -3,13 +3,13 @@
 import hashlib
 import json
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Self
 
 from ways_runtime.bundle.curve import Curve
 from ways_runtime.problems import WaysError
-from ways_runtime.text.surface import TextSizes
+from ways_runtime.text.excerpt import TextSizes
 
 FORMAT_VERSION = 2
 MANIFEST = "embed-manifest.json"
@@ -17,6 +17,18 @@ ENGLISH = "en"
 MULTILINGUAL = "multi"
 REINSTALL = (
     "run `ways install`, or for a bundle of your own `ways install BUNDLE` with a whole copy"
+)
+
+# The stored keys are listed, so that renaming a field breaks a test and not the format.
+_LANE_KEYS = ("model", "revision", "width", "fingerprint")
+_CURVE_KEYS = ("a", "b", "auc", "n", "borrowed")
+_LATE_KEYS = (
+    *("top_k_per_chunk", "softmax_tau", "share_gate", "peak_gate"),
+    *("max_winners_to_confirm", "confirm_gate"),
+)
+_TEXT_KEYS = (
+    *("prompt_budget", "bash_budget", "min_chunk_chars", "max_surface_chunks"),
+    *("max_body_chunks", "max_sections", "max_section_chars"),
 )
 
 
@@ -103,10 +115,27 @@ class Manifest:
         paths = sorted(path for path in folder.rglob("*") if path.is_file())
         files = {path.relative_to(folder).as_posix(): file_hash(path) for path in paths}
         files.pop(MANIFEST, None)
-        stored = {"format_version": FORMAT_VERSION, **asdict(self), "files": files, "id": ""}
+        stored = {
+            "format_version": FORMAT_VERSION,
+            "lanes": {lane: _record(own, _LANE_KEYS) for lane, own in self.lanes.items()},
+            "calibration": {
+                lane: _record(own, _CURVE_KEYS) for lane, own in self.calibration.items()
+            },
+            "uncalibrated": self.uncalibrated,
+            "late_interaction": _record(self.late_interaction, _LATE_KEYS),
+            "text": _record(self.text, _TEXT_KEYS),
+            "runtime": self.runtime,
+            "counts": self.counts,
+            "files": files,
+            "id": "",
+        }
         by_content = hashlib.sha256(json.dumps(stored).encode()).hexdigest()[:12]
         stored["id"] = self.id if keep_id else by_content
         (folder / MANIFEST).write_text(json.dumps(stored, indent=2) + "\n")
+
+
+def _record(value: object, keys: tuple[str, ...]) -> dict[str, Any]:
+    return {key: getattr(value, key) for key in keys}
 
 
 def file_hash(path: Path) -> str:

@@ -11,7 +11,7 @@ from ways_runtime.bundle.encoder import Encoder, Floats
 from ways_runtime.bundle.manifest import ENGLISH
 from ways_runtime.library.way import Alias, Way
 from ways_runtime.text.chunk import body_chunks, sections
-from ways_runtime.text.surface import TextSizes
+from ways_runtime.text.excerpt import TextSizes
 
 ROWS = "rows.json"
 _MATRICES = ("aliases", "chunks", "profile")

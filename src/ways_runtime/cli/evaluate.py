@@ -44,8 +44,9 @@ def evaluate(
         raise WaysError(f'{file} has no turns to run; write rows of {{"prompt", "expect"}}')
 
     results = [run_turn(workspace.scanner, turn, workspace.project) for turn in turns]
-    used = "fitted" if workspace.scanner.fitted else "reference"
-    summary = {"fire_rule": used, **summarise(results, Bootstrap())}
+    for fault in dict.fromkeys(fault for result in results for fault in result.decision.faults):
+        say(str(fault), aside=True)
+    summary = {"fire_rule": workspace.scanner.rule_name, **summarise(results, Bootstrap())}
     if as_json:
         print_json(summary)
     else:

@@ -11,13 +11,12 @@ from ways_runtime.bundle.bundle import Bundle
 from ways_runtime.bundle.manifest import BundleError, Manifest
 from ways_runtime.cli.output import say
 from ways_runtime.hooks import residents
+from ways_runtime.hosts.host import host_named
 from ways_runtime.install import bundles
 from ways_runtime.install.archives import STARTER, checked_bundle
 from ways_runtime.install.choices import Choices
-from ways_runtime.install.claude_settings import ClaudeSettings, settings_path
 from ways_runtime.install.command import hook_command
 from ways_runtime.install.completion import complete
-from ways_runtime.install.original import steps_to_switch
 from ways_runtime.install.proof import prove
 from ways_runtime.places import Places, current_project
 from ways_runtime.problems import WaysError
@@ -43,11 +42,11 @@ _dry_run_option = click.option("--dry-run", is_flag=True, help="Say what would c
 def install(
     source: Path | None, language: str | None, models: Path | None, for_project: bool, dry_run: bool
 ) -> None:
-    """Install the starter library, or BUNDLE, and register the hooks with Claude Code."""
+    """Install the starter library, or BUNDLE, and register the hooks with your coding agent."""
     places, project = Places.of(os.environ), current_project(os.environ)
     scope = project if for_project else None
-    settings_file, link = settings_path(places, scope), places.installed_bundle(scope)
-    ClaudeSettings.read(settings_file)  # One that cannot be parsed stops us before any change.
+    host, link = host_named(), places.installed_bundle(scope)
+    settings_file = host.hooks(places, scope).file  # If it cannot be read, nothing is changed.
     check_sqlite(places.store)
     command = hook_command(os.environ)
     with checked_bundle(source or STARTER) as bundle:
@@ -60,16 +59,16 @@ def install(
         else:
             with _nothing_lost(), bundles.replacing(places, link) as home:
                 complete(bundle, home, choices, models, say)
-                fired = prove(home, command, os.environ)
-            say(
-                f"In a trial, the hook fired {fired} by meaning." if fired else "The encoder loads."
-            )
-            claude = ClaudeSettings.read(settings_file)
-            claude.write(claude.with_hooks(command))
+                fired = prove(home, host, command, os.environ)
+            if fired:
+                say(f"In a trial, the hook fired {fired} by meaning.")
+            host.install(places, scope, command)
             residents.stop_all()
             say(f"Installed it at {link}, with hooks in {settings_file}.")
-            say("Guidance starts with Claude Code's next session; `ways status` says how it goes.")
-    print_switch(steps_to_switch(places, project, os.environ))
+            say(
+                f"Guidance starts with {host.title}'s next session; `ways status` says how it goes."
+            )
+    print_switch(host.advice(places, project, os.environ))
 
 
 def _describe(bundle: Bundle, link: Path) -> None:
@@ -102,11 +101,12 @@ def uninstall(for_project: bool, dry_run: bool) -> None:
     """Remove the hooks and the bundle that `ways install` added, and end the resident."""
     places, project = Places.of(os.environ), current_project(os.environ)
     scope = project if for_project else None
-    claude, link = ClaudeSettings.read(settings_path(places, scope)), places.installed_bundle(scope)
-    found = {f"the hooks from {claude.path}": claude.own_commands(), f"{link}": link.is_symlink()}
+    host, link = host_named(), places.installed_bundle(scope)
+    hooks = host.hooks(places, scope)
+    found = {f"the hooks from {hooks.file}": hooks.command, f"{link}": link.is_symlink()}
     removed = " and ".join(what for what, is_there in found.items() if is_there)
     if not dry_run:
-        claude.write(claude.without_hooks())
+        host.uninstall(places, scope)
         residents.stop_all()
         bundles.remove(places, link)
     if removed:

@@ -6,7 +6,6 @@ from pathlib import Path
 import click
 
 from ways_runtime import values
-from ways_runtime.bundle.manifest import LateInteraction
 from ways_runtime.cli import opening
 from ways_runtime.cli.output import json_option, number, print_json, print_table, say
 from ways_runtime.files import Row, read_rows
@@ -14,6 +13,7 @@ from ways_runtime.library.labels import SURFACES
 from ways_runtime.matching.decision import Candidate, Decision
 from ways_runtime.problems import Problems
 from ways_runtime.scan.query import Query
+from ways_runtime.scan.rule import Rule
 from ways_runtime.scan.situation import Situation
 from ways_runtime.scan.workspace import Workspace
 from ways_runtime.text.safe import one_line
@@ -62,8 +62,8 @@ def match(
     for query in queries:
         situation = Situation(query.usual_scope, workspace.project)
         decision = workspace.scanner.scan(query, situation)
-        for fault in situation.faults:
-            say(": ".join(filter(None, (fault.way, fault.message))), aside=True)
+        for fault in decision.faults:
+            say(str(fault), aside=True)
         if as_json:
             print_json(decision.as_json(), one_line=bool(batch))
             continue
@@ -92,7 +92,6 @@ def _explain(decision: Decision, workspace: Workspace, show_all: bool) -> None:
         [] if show_all else also_rans[0 if decision.tier == "keyword-only" else _ALSO_RANS_SHOWN :]
     )
     listed = decision.candidates[: len(decision.candidates) - len(hidden)]
-    gates = workspace.bundle.manifest.late_interaction if workspace.bundle else LateInteraction()
     if listed:
         print_table(
             ["way", "outcome", "p", "peak", "share", "confirm", "why"],
@@ -101,9 +100,7 @@ def _explain(decision: Decision, workspace: Workspace, show_all: bool) -> None:
                     c.way,
                     c.outcome,
                     *map(number, (c.probability, c.peak, c.share, c.confirm)),
-                    "; ".join(
-                        _reasons(c, decision, gates, workspace.settings.keyword_floor_probability)
-                    ),
+                    "; ".join(_reasons(c, decision, workspace.scanner.rule)),
                 )
                 for c in listed
             ),
@@ -133,21 +130,17 @@ def _explain_absences(decision: Decision, workspace: Workspace, situation: Situa
         say(f"{reason}: {', '.join(ways)}")
 
 
-def _reasons(
-    way: Candidate, decision: Decision, gates: LateInteraction, floor: float
-) -> Iterator[str]:
+def _reasons(way: Candidate, decision: Decision, rule: Rule) -> Iterator[str]:
+    matched = one_line(way.matched or "", _CHUNK_CHARS)
     if way.fired and way.score is None:
-        yield f'{way.channel} hit "{one_line(way.matched or "", _CHUNK_CHARS)}"'
+        yield f'{way.channel} hit "{matched}"'
         return
     if way.outcome == "keyword-gated":
-        bar = way.threshold if decision.tier == "fitted" else floor
-        yield f'hit "{one_line(way.matched or "", _CHUNK_CHARS)}", but p < {bar:.2f}'
-    elif way.peak is not None:
-        yield _late_reason(way, gates)
-    elif way.threshold is not None:
-        yield f"p {'≥' if way.fired else '<'} {way.threshold:.2f}"
-    else:
+        yield f'hit "{matched}", but {rule.reason(way)}'
+    elif way.score is None:
         yield "no regex hit"
+    else:
+        yield rule.reason(way)
     if way.boosted_by:
         yield f"boosted by {way.boosted_by[0]}"
     if way.fired and way.peak is None:
@@ -158,15 +151,3 @@ def _reasons(
         and (way.fired or way.confirm is not None)
     ):
         yield f'on "{one_line(way.won_chunk, _CHUNK_CHARS)}"'
-
-
-def _late_reason(way: Candidate, gates: LateInteraction) -> str:
-    if way.confirm is not None:
-        return f"confirm {'≥' if way.fired else '<'} {gates.confirm_gate:.2f}"
-    if way.outcome == "capped":
-        return f"not among the {gates.max_winners_to_confirm} highest peaks"
-    if way.outcome == "not-confirmed":
-        return "its body has no sentence to confirm against"
-    if (way.peak or 0) >= gates.peak_gate or (way.share or 0) >= gates.share_gate:
-        return "crowded out by closer ways"
-    return f"share < {gates.share_gate:.2f}, peak < {gates.peak_gate:.2f}"

@@ -7,10 +7,9 @@ import click
 
 from ways_runtime.cli.output import say
 from ways_runtime.problems import WaysError
+from ways_runtime.registry import RULES
 from ways_runtime.scan.by_hand import open_by_hand
-from ways_runtime.scan.situation import Situation
 from ways_runtime.scan.workspace import Workspace
-from ways_runtime.settings import FIRE_RULES
 
 ways_option = click.option(
     "--ways",
@@ -19,7 +18,7 @@ ways_option = click.option(
     help="Use this folder as the only root. None of its scripts run.",
 )
 rule_option = click.option(
-    "--rule", type=click.Choice(FIRE_RULES), help="In place of the `fire_rule` setting."
+    "--rule", type=click.Choice(list(RULES)), help="In place of the `fire_rule` setting."
 )
 language_option = click.option(
     "--language", metavar="CODE", help="In place of the `language` setting."
@@ -31,20 +30,22 @@ def open_and_announce(ways: Path | None, overrides: Mapping[str, str | None]) ->
     workspace = open_by_hand(ways=ways, overrides=overrides)
     if workspace.bundle:
         say(f"Using bundle {workspace.bundle.manifest.id} at {workspace.bundle.folder}", aside=True)
+        for fault in workspace.bundle_faults():
+            say(f"The bundle is degraded: {fault}", aside=True)
     elif workspace.library.ways:
         say(f"Only regexes can match: {workspace.bundle_error}", aside=True)
     else:
         raise WaysError(workspace.bundle_error)
-    for fault in workspace.bundle_faults() if workspace.bundle else ():
-        say(f"The bundle is degraded: {fault}", aside=True)
     for problem in (*workspace.setting_problems, *workspace.library.problems.errors):
         say(str(problem), aside=True)
     for note in workspace.library.warning_summaries():
         say(note, aside=True)
     if ways and not workspace.library.ways:
         raise WaysError(f"no way loaded from {ways}; `ways lint {ways}` says why")
-    if workspace.settings.fire_rule == "fitted" and not workspace.scanner.fitted:
-        say("This bundle has no fitted rule, so the reference rule decides.", aside=True)
-    if waiting := workspace.scanner.warm_up(Situation(embedding_seconds=0)):
+    stand_in = workspace.stand_in_rule()
+    if stand_in:
+        say(stand_in, aside=True)
+    waiting = workspace.scanner.warm_up(seconds=0).waiting
+    if waiting:
         say(f"Embedding {waiting} way(s) that the bundle lacks; this is done once.", aside=True)
     return workspace

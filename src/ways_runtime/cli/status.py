@@ -56,8 +56,7 @@ def _summary(found: Json) -> Iterator[tuple[str, str]]:
     )
     for name, lane in (bundle["lanes"] if bundle else {}).items():
         yield f"lane {name}", f"{lane['model']}: {_calibration(lane)}"
-    on_offer = found["fire_rule"] == "reference" and bundle and bundle["fitted_rule"]
-    yield "rule", found["fire_rule"] + (" (`fire_rule: fitted` is available)" if on_offer else "")
+    yield "rule", found["fire_rule"]
     yield "hooks", ", ".join(found["hooks"]) or "not installed"
     running = f"running, pid {', '.join(map(str, pids))}"
     yield "resident", running if pids else "not running; a hook call starts it"

@@ -1,9 +1,8 @@
-"""Fitting guidance into what Claude Code passes on whole."""
+"""Fitting guidance into what a host passes on whole."""
 
 import re
 from pathlib import Path
 
-from ways_runtime.limits import CONTEXT_UTF16_UNITS
 from ways_runtime.text.safe import utf16_units
 
 SEPARATOR = "\n\n"
@@ -13,9 +12,9 @@ _FENCE_OR_HEADING = re.compile(r"^(?:(```|~~~)|#{1,6} )", re.MULTILINE)
 
 
 class Budget:
-    def __init__(self) -> None:
+    def __init__(self, room: int) -> None:
         self._texts: list[str] = []
-        self._left = CONTEXT_UTF16_UNITS
+        self._left = room
 
     def take(self, text: str) -> bool:
         """Add the text whole, or not at all."""
@@ -31,16 +30,21 @@ class Budget:
         return SEPARATOR.join(self._texts)
 
 
-def render(body: str, source: Path, macro: str = "", *, macro_first: bool = False) -> str:
-    """A way's text. One that no budget could hold is cut, and says where the rest is."""
-    room = CONTEXT_UTF16_UNITS - len(SEPARATOR)
-    if utf16_units(macro) > (allowed := max(room - utf16_units(body), _MIN_MACRO_UNITS)):
-        macro = _whole_sections(_head(macro, allowed - len(_MACRO_CUT))) + _MACRO_CUT
-    room = room - utf16_units(macro) if macro else CONTEXT_UTF16_UNITS
+def render(
+    body: str, source: Path, room: int, macro: str = "", *, macro_first: bool = False
+) -> str:
+    """A way's text. One that a whole reply could not hold is cut, and says where the rest is."""
+    if macro:
+        room -= len(SEPARATOR)
+        allowed = max(room - utf16_units(body), _MIN_MACRO_UNITS)
+        if utf16_units(macro) > allowed:
+            macro = _whole_sections(_head(macro, allowed - len(_MACRO_CUT))) + _MACRO_CUT
+        room -= utf16_units(macro)
     if utf16_units(body) > room:
         pointer = f"{SEPARATOR}[Cut to fit. The rest is in {source}]"
         body = _whole_sections(_head(body, room - utf16_units(pointer))) + pointer
-    return SEPARATOR.join(filter(None, (macro, body) if macro_first else (body, macro)))
+    parts = (macro, body) if macro_first else (body, macro)
+    return SEPARATOR.join(filter(None, parts))
 
 
 def _head(text: str, units: int) -> str:

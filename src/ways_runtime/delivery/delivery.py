@@ -1,57 +1,48 @@
 """One hook call's offers, on their way to the agent.
 
-In order: refire, the relevance gate, macros, and then, under the store's lock, refire again, the
+In order: refire, the judge, macros, and then, under the store's lock, refire again, the
 budget and the record. Only what reaches the agent is recorded as fired.
 """
 
-from collections.abc import Iterable
+from itertools import groupby
 
 from ways_runtime.delivery.budget import SEPARATOR, Budget, render
-from ways_runtime.delivery.gate import through_gate
-from ways_runtime.delivery.offer import CheckOffer, Offer, Recipient
+from ways_runtime.delivery.offer import CheckOffer, Findings, Offer, Recipient
 from ways_runtime.delivery.refire import is_due
-from ways_runtime.delivery.scripts import MacroRun, Scripts
+from ways_runtime.delivery.relevance import RelevanceScreen
+from ways_runtime.delivery.scripts import Scripts
 from ways_runtime.matching import checks
 from ways_runtime.session.conversation import Marker
 from ways_runtime.text.safe import utf16_units
 
 
 class Delivery:
-    def __init__(self, recipient: Recipient) -> None:
-        self.scripts = Scripts(recipient)
-        self.markers = recipient.conversation.markers()
+    def __init__(self, recipient: Recipient, found: Findings, scripts: Scripts) -> None:
+        """Does all that is slow, so that `claim` holds the store's lock only briefly."""
         self._recipient = recipient
         self._conversation = recipient.conversation
+        self._markers = self._conversation.markers()
+        self._budget = Budget(recipient.room)
+        self._checks = found.checks
         self._offers: dict[str, Offer] = {}
-        self._checks: list[CheckOffer] = []
-        self._macros: dict[str, MacroRun] = {}
-        self._budget = Budget()
+        screen = RelevanceScreen(recipient)
+        for prompt, offers in groupby(found.offers, key=lambda offer: offer.judged_on):
+            due = [o for o in offers if o.way.id not in self._offers and self._is_due(o)]
+            if prompt is not None:
+                due = screen.passed(due, prompt)
+            self._offers |= {offer.way.id: offer for offer in due}
 
-    def offer(self, offers: Iterable[Offer], judged_on: str | None = None) -> None:
-        """Earlier offers have first call on the budget. `judged_on` is the prompt, if it may be."""
-        due = [
-            offer for offer in offers if offer.way.id not in self._offers and self._is_due(offer)
-        ]
-        if judged_on is not None:
-            due = through_gate(due, judged_on, self._recipient)
-        self._offers |= {offer.way.id: offer for offer in due}
-
-    def offer_checks(self, offers: Iterable[CheckOffer]) -> None:
-        self._checks += offers
-
-    def prepare(self) -> None:
-        """Do all that is slow, before the lock is taken."""
         ways = {offer.way.id: offer.way for offer in self._offers.values()}
-        ways |= {c.way.id: c.way for c in self._checks if c.way.id not in self.markers}
-        self._macros = self.scripts.macros(list(ways.values()))
+        ways |= {c.way.id: c.way for c in self._checks if c.way.id not in self._markers}
+        self._macros = scripts.macros(list(ways.values()))
         if self._offers or self._checks:
-            _ = self._recipient.context
+            _ = recipient.context  # This reads the transcript, once.
 
     def claim(self) -> str:
         """Markers are read again, since a parallel call may have shown the same ways."""
         if not self._offers and not self._checks:
             return ""
-        self.markers = self._conversation.markers()
+        self._markers = self._conversation.markers()
         for offer in self._offers.values():
             if self._is_due(offer):
                 self._show(offer)
@@ -61,7 +52,7 @@ class Delivery:
         return self._budget.text
 
     def _is_due(self, offer: Offer) -> bool:
-        due = is_due(offer, self.markers.get(offer.way.id), self._recipient)
+        due = is_due(offer, self._markers.get(offer.way.id), self._recipient)
         # A state holds on every prompt, so its suppressions would only flood the log.
         if not due and offer.channel != "state":
             self._recipient.log("way_suppressed", offer, reason="refire")
@@ -70,18 +61,20 @@ class Delivery:
     def _show(self, offer: Offer) -> None:
         way, macro = offer.way, self._macros.get(offer.way.id)
         said = macro.text if macro else ""
-        text = render(way.body, way.source, said, macro_first=way.macro == "prepend")
+        text = render(
+            way.body, way.source, self._recipient.room, said, macro_first=way.macro == "prepend"
+        )
         parents = offer.evidence.get("boosted_by")
-        if parents and not any(parent in self.markers for parent in parents):
+        if parents and not any(parent in self._markers for parent in parents):
             reason = "parent-not-shown"
         elif not text:
             reason = "empty"
         elif not self._budget.take(text):
             reason = "budget"
         else:
-            before = self.markers.get(way.id)
-            self.markers[way.id] = self._marker(before.fires if before else 0)
-            self._conversation.mark("way", way.id, self.markers[way.id])
+            before = self._markers.get(way.id)
+            self._markers[way.id] = self._marker(before.fires if before else 0)
+            self._conversation.mark("way", way.id, self._markers[way.id])
             self._recipient.log(
                 "way_redisclosed" if before else "way_fired",
                 offer,
@@ -93,7 +86,7 @@ class Delivery:
         self._recipient.log("way_suppressed", offer, reason=reason, macro=macro and macro.result)
 
     def _show_check(self, offer: CheckOffer, earlier_fires: int) -> None:
-        way, check, marker = offer.way, offer.way.check, self.markers.get(offer.way.id)
+        way, check, marker = offer.way, offer.way.check, self._markers.get(offer.way.id)
         assert check
         since = max(self._conversation.state.scans - marker.scan, 0) if marker else None
         distance = checks.distance(since)
@@ -103,7 +96,8 @@ class Delivery:
         if marker is None and way.id not in self._offers:
             self._show(Offer(way, "check-pull", {**offer.evidence, "check_match": offer.match}))
         anchor = check.anchor if checks.needs_anchor(distance) else ""
-        text = render(SEPARATOR.join(filter(None, (anchor, check.text))), way.source.parent)
+        body = SEPARATOR.join(filter(None, (anchor, check.text)))
+        text = render(body, way.source.parent, self._recipient.room)
         numbers = {"score": round(score, 4), "match": round(offer.match, 4), "distance": distance}
         as_logged = Offer(way, "check", {**offer.evidence, **numbers})
         if self._budget.take(text):

@@ -1,4 +1,4 @@
-"""A way that a lane wants shown, and who it is for."""
+"""Ways that an event has brought up, and who they are for."""
 
 import time
 from collections.abc import Mapping
@@ -6,11 +6,12 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
+from ways_runtime.hosts.event import Event, Transcript
 from ways_runtime.library.way import CORE_ID, Way
+from ways_runtime.problems import Fault
 from ways_runtime.scan.workspace import Workspace
 from ways_runtime.session.context import Context, read_context
 from ways_runtime.session.conversation import Conversation
-from ways_runtime.session.transcript import Transcript
 
 # Kept back from anything that waits, for claiming and replying.
 _CLOSING_SECONDS = 0.7
@@ -22,6 +23,8 @@ class Offer:
     channel: str
     evidence: Mapping[str, Any] = field(default_factory=dict)
     """Why, as it is logged."""
+    judged_on: str | None = None
+    """The prompt, if the judge may veto this offer."""
 
     @property
     def once_a_reset(self) -> bool:
@@ -36,21 +39,39 @@ class CheckOffer:
     evidence: Mapping[str, Any] = field(default_factory=dict)
 
 
-@dataclass
+@dataclass(frozen=True)
+class Findings:
+    """Earlier offers have first call on the budget."""
+
+    offers: tuple[Offer, ...] = ()
+    checks: tuple[CheckOffer, ...] = ()
+    faults: tuple[Fault, ...] = ()
+
+    def __add__(self, later: "Findings") -> "Findings":
+        return Findings(
+            self.offers + later.offers, self.checks + later.checks, self.faults + later.faults
+        )
+
+
+@dataclass(frozen=True)
 class Recipient:
     """The agent that one hook call is for."""
 
     workspace: Workspace
     conversation: Conversation
-    transcript: Transcript
+    event: Event
+    room: int
+    """How much guidance the host's reply can carry."""
     environment: Mapping[str, str]
     deadline: float
-    judge_failed: bool = False
+
+    @property
+    def transcript(self) -> Transcript:
+        return self.event.transcript
 
     @cached_property
     def context(self) -> Context:
-        window = self.workspace.settings.context_window
-        return read_context(self.conversation, self.transcript, window, self.environment)
+        return read_context(self.conversation, self.event, self.workspace.settings.context_window)
 
     @property
     def seconds_left(self) -> float:

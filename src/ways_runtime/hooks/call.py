@@ -10,6 +10,7 @@ from typing import Self
 @dataclass(frozen=True)
 class Call:
     id: str
+    host: str
     folder: str
     environment: Mapping[str, str]
     payload: bytes
@@ -19,9 +20,9 @@ class Call:
     @classmethod
     def decode(cls, request: bytes) -> Self:
         # Marshal is safe here: both ends are one user's, and run the same installed copy.
-        call, folder, variables, payload, deadline = marshal.loads(request)
+        call, host, folder, variables, payload, deadline = marshal.loads(request)
         environment = {_text(name): _text(value) for name, value in variables.items()}
-        return cls(call, os.fsdecode(folder), environment, payload, deadline)
+        return cls(call, host, os.fsdecode(folder), environment, payload, deadline)
 
 
 def _text(raw: bytes) -> str:

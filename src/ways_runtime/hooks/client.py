@@ -13,10 +13,6 @@ import time
 
 ACKNOWLEDGED = b"+"
 END = b"\n"
-GONE = (
-    '{"systemMessage": "ways-runtime cannot run, so no guidance will be shown. Reinstall it and '
-    'run ways install, or remove its hooks from your Claude Code settings."}'
-)
 
 # From the start of the call. The installed timeout is 10.
 _ACKNOWLEDGE_SECONDS = 2.0
@@ -28,14 +24,14 @@ _MOST_PAYLOAD_BYTES = 33 * 1024 * 1024
 _WORKER_ENVIRONMENT = {b"OPENBLAS_NUM_THREADS": b"1", b"MALLOC_ARENA_MAX": b"1"}
 
 Environment = dict[bytes, bytes]
-Call = tuple[str, bytes, Environment, bytes]
+Call = tuple[str, str, bytes, Environment, bytes]
 
 
-def main() -> None:
+def main(host: str = "claude") -> None:
     try:
         _signal.signal(_signal.SIGALRM, lambda *_: posix._exit(0))
         _signal.setitimer(_signal.ITIMER_REAL, _WHOLE_CALL_SECONDS)
-        output = _answer(time.time())
+        output = _answer(host, time.time())
         while output:
             output = output[posix.write(1, output) :]
     finally:
@@ -43,13 +39,13 @@ def main() -> None:
         posix._exit(0)
 
 
-def _answer(started: float) -> bytes:
+def _answer(host: str, started: float) -> bytes:
     payload = _read_payload()
     folder = _working_folder()
     environment = dict(posix.environ)
     if home := ways_home(environment, folder):
         environment[b"WAYS_HOME"] = home
-    call = (f"{time.time_ns()}-{posix.getpid()}", folder, environment, payload)
+    call = (f"{time.time_ns()}-{posix.getpid()}", host, folder, environment, payload)
 
     reply = b""
     if environment.get(b"WAYS_RESIDENT") != b"0":
@@ -61,8 +57,16 @@ def _answer(started: float) -> bytes:
         # With the same id, so that whatever the resident had already claimed is shown, once.
         reply = _work_alone(marshal.dumps((*call, started + _WHOLE_CALL_SECONDS)), environment)
     if not reply.endswith(END):
-        return GONE.encode() if b'"SessionStart"' in payload else b""
+        return _last_resort(host, payload)
     return b"" if reply == END else reply
+
+
+def _last_resort(host: str, payload: bytes) -> bytes:
+    """Run by its path, since the package's own imports may be what is broken."""
+    import runpy
+
+    package = __file__.rsplit("/", 2)[0]
+    return bytes(runpy.run_path(f"{package}/hosts/{host}/last_resort.py")["reply"](payload))
 
 
 def ways_home(environment: Environment, folder: bytes) -> bytes:

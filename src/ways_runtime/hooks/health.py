@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from importlib.util import find_spec
 
-from ways_runtime.delivery.gate import configured_judge
-from ways_runtime.scan.semantics import NO_LANE_FOR_LANGUAGE
+from ways_runtime.delivery.relevance import configured_judge
+from ways_runtime.scan.vectors import NO_LANE_FOR_LANGUAGE
 from ways_runtime.scan.workspace import Workspace
 
 
@@ -12,11 +12,12 @@ def degradations(workspace: Workspace) -> Iterator[str]:
     """Each as its cause, a semicolon, and its remedy."""
     if workspace.bundle_error:
         yield workspace.bundle_error
-    if semantics := workspace.scanner.semantics:
-        manifest = semantics.bundle.manifest
-        if semantics.lacks_language:
+    vectors = workspace.scanner.vectors
+    if vectors:
+        manifest = vectors.bundle.manifest
+        if vectors.lacks_language:
             yield NO_LANE_FOR_LANGUAGE
-        for lane in semantics.lanes:
+        for lane in vectors.lanes:
             if lane not in manifest.calibration:
                 reason = manifest.uncalibrated.get(lane, "no reason is given").partition("; ")[0]
                 yield f"lane {lane} is uncalibrated ({reason}); mend its probes and rebuild"

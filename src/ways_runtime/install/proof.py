@@ -1,11 +1,11 @@
 """Trying a bundle through the hook's own command, before anything depends on it."""
 
-import json
 import subprocess
 import tempfile
 from collections.abc import Mapping
 from pathlib import Path
 
+from ways_runtime.hosts.host import Host
 from ways_runtime.places import Places
 from ways_runtime.problems import WaysError
 from ways_runtime.scan.query import Query
@@ -19,7 +19,7 @@ _SESSION = "ways-install"
 _MOST_WAYS_TRIED = 40
 
 
-def prove(bundle: Path, command: str, environment: Mapping[str, str]) -> str | None:
+def prove(bundle: Path, host: Host, command: str, environment: Mapping[str, str]) -> str | None:
     """The way that fired by meaning, or None if the library has none that could.
 
     It runs in a home of its own, so the user's settings, judge and event log play no part.
@@ -30,11 +30,10 @@ def prove(bundle: Path, command: str, environment: Mapping[str, str]) -> str | N
         environment = {**environment, **own, "CLAUDE_PROJECT_DIR": str(home)}
         places = Places.of(environment)
         way, prompt = _sure_fire(open_workspace(places, home, bundle))
-        payload = {"hook_event_name": "UserPromptSubmit", "session_id": _SESSION, "prompt": prompt}
         reply = subprocess.run(
             command,
             shell=True,
-            input=json.dumps(payload | {"cwd": str(home)}).encode(),
+            input=host.prompt_payload(_SESSION, home, prompt),
             capture_output=True,
             cwd=home,
             env=environment,
@@ -57,7 +56,7 @@ def _sure_fire(workspace: Workspace) -> tuple[str | None, str]:
     situation = Situation(project=workspace.project)
     for lane in workspace.bundle.lanes.values() if workspace.bundle else ():
         lane.encode(["Does the encoder load?"])
-    ways = [way for way in workspace.scanner.lineup(situation).ways if way.embeddable]
+    ways = [way for way in workspace.scanner.in_play(situation).ways if way.embeddable]
     if not ways:
         return None, "Does the hook answer?"
     for way in sorted(ways, key=lambda way: bool(way.scripts))[:_MOST_WAYS_TRIED]:

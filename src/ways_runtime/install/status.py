@@ -8,18 +8,16 @@ from pathlib import Path
 from typing import Any
 
 from ways_runtime.bundle.manifest import BundleError
-from ways_runtime.delivery.gate import configured_judge, current_pause
+from ways_runtime.delivery.relevance import configured_judge, current_pause
 from ways_runtime.delivery.scripts import is_trusted
 from ways_runtime.hooks import residents
 from ways_runtime.hooks.health import degradations
 from ways_runtime.hooks.workspaces import named_bundle
-from ways_runtime.install.claude_settings import ClaudeSettings, settings_path
+from ways_runtime.hosts.host import host_named
 from ways_runtime.install.command import starts_this_copy
-from ways_runtime.install.original import steps_to_switch
 from ways_runtime.library.way import CORE_ID
 from ways_runtime.places import Places, current_project
 from ways_runtime.problems import WaysError
-from ways_runtime.scan.situation import Situation
 from ways_runtime.scan.workspace import Workspace, open_workspace
 from ways_runtime.session import store
 from ways_runtime.session.events import recent_errors, timestamp
@@ -45,7 +43,7 @@ def gather_status(environment: Mapping[str, str]) -> Json:
     status = {
         "project": str(project),
         "bundle": _bundle(workspace, broken),
-        "fire_rule": "fitted" if workspace.scanner.fitted else "reference",
+        "fire_rule": workspace.scanner.rule_name,
         "hooks": hooks,
         "resident": {"pids": residents.running(), "folder": str(residents.run_folder())},
         "roots": [
@@ -63,7 +61,7 @@ def gather_status(environment: Mapping[str, str]) -> Json:
             for key in KEYS
         },
         **_from_store(workspace, broken),
-        "agent_ways": steps_to_switch(places, project, environment),
+        "agent_ways": host_named().advice(places, project, environment),
     }
     broken = list(dict.fromkeys(broken))
     return {**status, "broken": broken, "problems": [*broken, *dict.fromkeys(warnings)]}
@@ -104,11 +102,7 @@ def _ignored(workspace: Workspace, environment: Mapping[str, str]) -> Iterator[s
         yield f"{settings.sources['enabled']} switches every way off; remove `enabled` to undo that"
     if environment.get("WAYS_BUNDLE") and not named_bundle(environment):
         yield "the hook ignores a relative WAYS_BUNDLE; make it an absolute path"
-    if settings.fire_rule == "fitted" and not workspace.scanner.fitted:
-        yield (
-            "`fire_rule` is `fitted`, but the bundle has no fitted rule, so the reference rule "
-            "decides; build it with labelled turns, and see its report"
-        )
+    yield from filter(None, [workspace.stand_in_rule()])
     ways = workspace.library.with_core
     scripts = [
         way.script(name.lower()) for way in ways if way.root.confined_to for name in way.scripts
@@ -135,22 +129,21 @@ def _hooks(places: Places, project: Path, problems: list[str]) -> list[str]:
     files = []
     for scope in (None, project):
         try:
-            claude = ClaudeSettings.read(settings_path(places, scope))
+            hooks = host_named().hooks(places, scope)
         except WaysError as error:
             problems.append(str(error))
             continue
-        if command := next(iter(claude.own_commands().values()), None):
-            files.append(str(claude.path))
-            if not (claude.has_hooks(command) and starts_this_copy(command)):
-                cause = f"the hooks in {claude.path} were changed, or start another copy"
+        if hooks.command:
+            files.append(str(hooks.file))
+            if not (hooks.intact and starts_this_copy(hooks.command)):
+                cause = f"the hooks in {hooks.file} were changed, or start another copy"
                 problems.append(f"{cause}; run `ways install` again")
-        if claude.content.get("disableAllHooks"):
-            problems.append(f"{claude.path} sets `disableAllHooks`; remove it")
+        problems += hooks.problems
     return files
 
 
 def _waiting(workspace: Workspace, problems: list[str]) -> int:
-    waiting = workspace.scanner.warm_up(Situation(embedding_seconds=0))
+    waiting = workspace.scanner.warm_up(seconds=0).waiting
     if waiting:
         problems.append(
             f"{waiting} way(s) are not embedded yet, and match by regex alone; each hook call "

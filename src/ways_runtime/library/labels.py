@@ -8,7 +8,7 @@ from pathlib import Path
 
 from ways_runtime import values
 from ways_runtime.files import Row, read_rows
-from ways_runtime.library.folder import GOLDEN, fold_name
+from ways_runtime.library.names import GOLDEN, fold_name
 from ways_runtime.library.tree import Tree
 from ways_runtime.limits import FILE_BYTES
 from ways_runtime.problems import InvalidError, Location, Problems, suggest

@@ -14,8 +14,8 @@ from ways_runtime.library.way import CORE_ID, MACRO, POSTCHECK, Root, Way
 from ways_runtime.limits import CONTEXT_UTF16_UNITS, REGEX_SECONDS
 from ways_runtime.problems import Location, Problems
 from ways_runtime.text.chunk import body_chunks
+from ways_runtime.text.excerpt import TextSizes
 from ways_runtime.text.safe import utf16_units
-from ways_runtime.text.surface import TextSizes
 
 _ORDINARY_TEXT = "\n".join(f" {word} " for word in ORDINARY_WORDS)
 _WORDS_NAMED = 5

@@ -6,11 +6,9 @@ needles, a scan runs only the few regexes that could match, however large the li
 
 import re
 import warnings
+from functools import cache
 from importlib import import_module
 from typing import Any
-
-# The standard library's parser is the only one to hand, and has no public name.
-_parser = import_module("re._parser")
 
 # Syntax that it would read differently from the engine that runs the pattern.
 _OTHER_DIALECT = re.compile(
@@ -25,13 +23,26 @@ def haystack(text: str) -> str:
 
 
 def needles_of(source: str) -> tuple[str, ...]:
-    if _OTHER_DIALECT.search(source):
+    if _OTHER_DIALECT.search(source) or not _parser_is_as_expected():
         return ()
     try:
-        with warnings.catch_warnings(action="ignore"):
-            return tuple(sorted(_required(_parser.parse(source))))
+        return _needles(source)
     except (re.error, OverflowError, RecursionError):
         return ()
+
+
+def _needles(source: str) -> tuple[str, ...]:
+    with warnings.catch_warnings(action="ignore"):
+        return tuple(sorted(_required(import_module("re._parser").parse(source))))
+
+
+@cache
+def _parser_is_as_expected() -> bool:
+    """No regex parser is public. If a later Python changes this one, scans only get slower."""
+    try:
+        return _needles(r"(?:ab)+c?|x*(de|fg)") == ("ab", "de", "fg") and not _needles("a?|b")
+    except (ImportError, AttributeError, TypeError, ValueError, LookupError):
+        return False
 
 
 def _required(sequence: Any) -> set[str]:

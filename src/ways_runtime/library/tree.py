@@ -7,7 +7,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from ways_runtime.files import Stamp, is_inside, stamp
-from ways_runtime.library.folder import CHECK, LOCALES, fold_name, read_folder
+from ways_runtime.library.names import fold_name
+from ways_runtime.library.reader import all_readers
 from ways_runtime.library.way import Root, Way
 from ways_runtime.limits import LIBRARY_WAYS
 from ways_runtime.problems import Location, Problems
@@ -31,12 +32,17 @@ class Tree:
 def read_tree(root: Root) -> Tree:
     tree = Tree(root, stamps={str(root.folder): stamp(root.folder)})
     folders = list(walk(tree))
-    count = sum(any(map(_could_be_way, files)) for files in folders)
+    readers = all_readers()
+    count = sum(any(map(reader.could_be_way, files)) for files in folders for reader in readers)
     if count > LIBRARY_WAYS:
         cause = f"{count:,} ways, and a library holds at most {LIBRARY_WAYS:,}"
         tree.problems.error(Location(root.folder), cause, "split it into smaller libraries")
         return tree
-    tree.ways = [way for files in folders if (way := read_folder(root, files, tree.problems))]
+    for files in folders:
+        for reader in readers:
+            for name in filter(reader.watches, files):
+                tree.stamps[str(files[name])] = stamp(files[name])
+            tree.ways += reader.read(root, files, tree.problems)
     return tree
 
 
@@ -67,8 +73,6 @@ def _walk(folder: Path, tree: Tree, above: frozenset[str]) -> Iterator[dict[str,
             subfolders.append(path)
         elif os.path.isfile(path):
             files[entry.name if name in files else name] = path
-            if name.endswith((".md", LOCALES)):
-                tree.stamps[entry.path] = stamp(path)
         elif name.endswith(".md"):
             tree.problems.error(
                 Location(path), "not a file, or a link to none", "mend or remove it"
@@ -85,7 +89,3 @@ def _allowed(path: Path, tree: Tree) -> bool:
     cause = "refused, since it links outside the project"
     tree.problems.error(Location(path), cause, "copy it in, or put it among your own ways")
     return False
-
-
-def _could_be_way(name: str) -> bool:
-    return name.endswith(".md") and not name.endswith(CHECK) and name != "core.md"

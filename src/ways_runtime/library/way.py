@@ -3,10 +3,9 @@
 import hashlib
 import json
 from collections.abc import Iterator, Mapping
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Self
 
 from ways_runtime.library.pattern import Pattern
 from ways_runtime.problems import Location
@@ -27,6 +26,8 @@ class Root:
 
 @dataclass(frozen=True)
 class Alias:
+    """A way's description and vocabulary in one language, which is what is embedded of it."""
+
     lang: str
     description: str
     vocabulary: str
@@ -56,14 +57,6 @@ class Triggers:
     def regexes(self) -> dict[str, Pattern]:
         named = {"pattern": self.pattern, "commands": self.commands, "files": self.files}
         return {key: pattern for key, pattern in named.items() if pattern}
-
-    @classmethod
-    def from_record(cls, record: Mapping[str, Any]) -> Self:
-        typed: dict[str, Any] = {"scopes": tuple(record["scopes"])}
-        for key in ("pattern", "commands", "files"):
-            if stored := record[key]:
-                typed[key] = Pattern(stored["source"], tuple(stored["needles"]))
-        return cls(**{**record, **typed})
 
 
 @dataclass(frozen=True)
@@ -125,24 +118,6 @@ class Way:
 
     def at(self, key: str = "") -> Location:
         return self.places.get(key, Location(self.source))
-
-    def record(self) -> dict[str, Any]:
-        """Plain data, with nothing of the machine that it was read on."""
-        return {key: value for key, value in asdict(self).items() if key not in ("root", "places")}
-
-    @classmethod
-    def from_record(cls, record: Mapping[str, Any], root: Root) -> Self:
-        state, check = record["state"], record["check"]
-        typed = {
-            "triggers": Triggers.from_record(record["triggers"]),
-            "state": state and StateTrigger(**state),
-            "scripts": tuple(record["scripts"]),
-            "locales": tuple(Alias(**alias) for alias in record["locales"]),
-            "check": check
-            and Check(**{**check, "triggers": Triggers.from_record(check["triggers"])}),
-            "pattern_keep": tuple(record["pattern_keep"]),
-        }
-        return cls(**{**record, **typed}, root=root)
 
 
 def ancestors(way: str) -> Iterator[str]:

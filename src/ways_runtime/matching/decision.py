@@ -4,6 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+from ways_runtime.problems import Fault
+
 Tier = Literal["late-interaction", "single-vector", "fitted", "keyword-only"]
 Outcome = Literal[
     "fired",
@@ -56,6 +58,8 @@ class Decision:
     """The text that was embedded."""
     checks: Mapping[str, float] = field(default_factory=dict)
     """How well each way's check matched, where it did."""
+    faults: tuple[Fault, ...] = ()
+    """What the scan had to do without, such as an encoder or a regex that was too slow."""
 
     @property
     def fired(self) -> list[str]:

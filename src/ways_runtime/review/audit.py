@@ -8,8 +8,8 @@ from ways_runtime.session.events import FIRES, Event
 
 Json = dict[str, Any]
 
-_LANES_OF = {"keyword": ("prompt", "queued", "task"), "bash": ("bash",), "file": ("file",)}
-# A pattern is too broad when it hits this share of its lane's scans, or is this often vetoed.
+_INPUTS_OF = {"keyword": ("prompt", "queued", "task"), "bash": ("bash",), "file": ("file",)}
+# A pattern is too broad when it hits this share of the scans that could hit it, or is this often vetoed.
 _BROAD_SHARE = 0.25
 _BROAD_VETOES = 0.5
 _FEWEST_HITS_TO_JUDGE = 3
@@ -30,7 +30,7 @@ class Audit:
         self._events = events
         self._library = library
         self._fires = [event for event in events if event.kind in FIRES]
-        self._verdicts = {_occasion(e): e.data for e in events if e.kind == "way_judged"}
+        self._verdicts = {_judged_under(e): e.data for e in events if e.kind == "way_judged"}
 
     def as_json(self) -> Json:
         fired = {fire.way for fire in self._fires}
@@ -69,7 +69,7 @@ class Audit:
         return list(turns.values())
 
     def _relevance(self, event: Event) -> str:
-        verdict = self._verdicts.get(_occasion(event))
+        verdict = self._verdicts.get(_judged_under(event))
         return (
             "unjudged" if verdict is None else "relevant" if verdict["relevant"] else "irrelevant"
         )
@@ -82,7 +82,7 @@ class Audit:
                     "channel": fire.channel,
                     "score": fire.data["score"],
                     "verdict": self._relevance(fire),
-                    "p_yes": self._verdicts.get(_occasion(fire), {}).get("p_yes"),
+                    "p_yes": self._verdicts.get(_judged_under(fire), {}).get("p_yes"),
                     "text": fire.data.get("won_chunk") or fire.data.get("surface", ""),
                 }
 
@@ -92,11 +92,11 @@ class Audit:
         hits: dict[tuple[str, str], list[Event]] = {}
         for event in self._events:
             channel = "keyword" if event.kind == "way_keyword_gated" else event.channel
-            if event.way and channel in _LANES_OF and event.kind != "way_judged":
+            if event.way and channel in _INPUTS_OF and event.kind != "way_judged":
                 hits.setdefault((event.way, channel), []).append(event)
         rows = []
         for (way, channel), own in hits.items():
-            total = max(sum(scans[lane] for lane in _LANES_OF[channel]), len(own))
+            total = max(sum(scans[lane] for lane in _INPUTS_OF[channel]), len(own))
             vetoed = sum(
                 hit.kind == "way_keyword_gated" or self._relevance(hit) == "irrelevant"
                 for hit in own
@@ -173,7 +173,7 @@ def _most_doubtful_first(row: Json) -> tuple[int, float]:
     return ("irrelevant", "unjudged", "relevant").index(row["verdict"]), row["score"]
 
 
-def _occasion(event: Event) -> tuple[object, ...]:
+def _judged_under(event: Event) -> tuple[object, ...]:
     return event.session, event.agent, event.turn, event.way, event.data.get("prompt")
 
 

@@ -52,7 +52,7 @@ def run_turn(scanner: Scanner, turn: Turn, project: Path | None = None) -> Resul
     query = Query.of_turn(turn)
     situation = Situation(query.usual_scope, project)
     decision = scanner.scan(query, situation, everyone=False)
-    in_play = scanner.lineup(situation).by_id
+    in_play = scanner.in_play(situation).by_id
     outcomes: dict[str, str] = {
         candidate.way: candidate.outcome for candidate in decision.candidates
     }

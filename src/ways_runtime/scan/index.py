@@ -12,8 +12,7 @@ from ways_runtime.bundle.cache import CachingEncoder, VectorCache
 from ways_runtime.bundle.encoder import Floats
 from ways_runtime.bundle.vectors import Passages, WayVectors
 from ways_runtime.library.way import Way
-from ways_runtime.scan.situation import Situation
-from ways_runtime.text.surface import TextSizes
+from ways_runtime.text.excerpt import TextSizes
 
 
 class Stack:
@@ -73,24 +72,19 @@ class LaneIndex:
     def waiting(self) -> list[int]:
         return list(self._waiting)
 
-    def ready(self, situation: Situation) -> Embedded:
-        """Embed waiting ways for as long as the situation allows. Cached ones cost it nothing."""
-        if self._waiting:
-            with self._lock:
-                vectors = list(self._embedded.vectors)
-                for index, passages in self._waiting.items():
-                    vectors[index] = self._embed(passages, situation)
-                self._embedded = Embedded(vectors)
-                self._waiting = {i: p for i, p in self._waiting.items() if vectors[i] is None}
+    def ready(self, seconds: float) -> Embedded:
+        """Embed waiting ways for at most `seconds`. Those in the cache are always taken."""
+        if not self._waiting:
+            return self._embedded
+        with self._lock:
+            if seconds > 0:
+                self._lane.encode([])  # Loading the model does not count against the time.
+            deadline = time.monotonic() + seconds
+            vectors = list(self._embedded.vectors)
+            for index, passages in self._waiting.items():
+                in_time = time.monotonic() < deadline
+                if in_time or self._cache.holds(self._lane.model.fingerprint, passages.texts):
+                    vectors[index] = passages.embed(self._encoder)
+            self._embedded = Embedded(vectors)
+            self._waiting = {i: p for i, p in self._waiting.items() if vectors[i] is None}
         return self._embedded
-
-    def _embed(self, passages: Passages, situation: Situation) -> WayVectors | None:
-        if self._cache.holds(self._lane.model.fingerprint, passages.texts):
-            return passages.embed(self._encoder)
-        if situation.embedding_seconds <= 0:
-            return None
-        self._lane.encode([])  # Loading the model is not part of the allowance.
-        started = time.monotonic()
-        vectors = passages.embed(self._encoder)
-        situation.embedding_seconds -= time.monotonic() - started
-        return vectors

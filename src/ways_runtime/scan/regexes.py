@@ -1,57 +1,69 @@
 """Running many ways' regexes over a text, within the limits."""
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 from ways_runtime.library.needles import haystack
 from ways_runtime.library.pattern import Pattern
 from ways_runtime.library.way import Way
 from ways_runtime.limits import ALL_REGEXES_SECONDS, REGEX_SECONDS
-from ways_runtime.scan.situation import Fault, Situation
+from ways_runtime.problems import Fault
 
 
 class RegexSet:
     def __init__(self, ways: Sequence[Way], pattern_of: Callable[[Way], Pattern | None]) -> None:
-        self._patterns = {
-            index: (way.id, pattern)
-            for index, way in enumerate(ways)
-            if (pattern := pattern_of(way))
-        }
+        self._patterns: dict[int, tuple[str, Pattern]] = {}
         self._by_needle: dict[str, list[int]] = {}
-        for index, (_, pattern) in self._patterns.items():
-            # The empty needle is in every text.
+        for index, way in enumerate(ways):
+            pattern = pattern_of(way)
+            if pattern is None:
+                continue
+            self._patterns[index] = (way.id, pattern)
+            # A pattern with no needle must always run, and the empty string is in every text.
             for needle in pattern.needles or ("",):
                 self._by_needle.setdefault(needle, []).append(index)
 
-    def search(self, texts: Sequence[str], situation: Situation) -> dict[int, str]:
-        """For each way that matches one of the texts, its first match."""
+    def that_could_match(self, texts: Sequence[str]) -> Iterator[tuple[int, str, Pattern]]:
         folded = haystack("\n".join(texts))
         present = filter(folded.__contains__, self._by_needle)
-        matches = {}
         for index in sorted({index for needle in present for index in self._by_needle[needle]}):
-            way, pattern = self._patterns[index]
-            if (match := _first_match(way, pattern, texts, situation)) is not None:
+            yield index, *self._patterns[index]
+
+
+class Searcher:
+    """The searches of one scan, which share a time limit."""
+
+    def __init__(self) -> None:
+        self.faults: list[Fault] = []
+        self._seconds_left = ALL_REGEXES_SECONDS
+
+    def search(self, regexes: RegexSet, texts: Sequence[str]) -> dict[int, str]:
+        """For each way that matches one of the texts, its first match."""
+        matches = {}
+        for index, way, pattern in regexes.that_could_match(texts):
+            match = self._first_match(way, pattern, texts)
+            if match is not None:
                 matches[index] = match
         return matches
 
-
-def _first_match(
-    way: str, pattern: Pattern, texts: Sequence[str], situation: Situation
-) -> str | None:
-    for text in texts:
-        if situation.regex_seconds <= 0:
-            cause = f"regexes had used their {ALL_REGEXES_SECONDS * 1000:g} ms, so its was not run"
-            situation.faults.append(Fault(f"{cause}; `ways lint` finds the slow ones", way))
-            return None
-        # This thread's CPU time, so that a busy machine changes no decision.
-        started = time.thread_time()
-        try:
-            if (match := pattern.search(text)) is not None:
+    def _first_match(self, way: str, pattern: Pattern, texts: Sequence[str]) -> str | None:
+        for text in texts:
+            if self._seconds_left <= 0:
+                cause = (
+                    f"regexes had used their {ALL_REGEXES_SECONDS * 1000:g} ms, so its was not run"
+                )
+                self.faults.append(Fault(f"{cause}; `ways lint` finds the slow ones", way))
+                return None
+            # This thread's CPU time, so that a busy machine changes no decision.
+            started = time.thread_time()
+            try:
+                match = pattern.search(text)
+            except TimeoutError:
+                cause = f"regex `{pattern.source}` ran past {REGEX_SECONDS * 1000:g} ms"
+                self.faults.append(Fault(f"{cause} and counts as no match; simplify it", way))
+                return None
+            finally:
+                self._seconds_left -= time.thread_time() - started
+            if match is not None:
                 return match
-        except TimeoutError:
-            cause = f"regex `{pattern.source}` ran past {REGEX_SECONDS * 1000:g} ms"
-            situation.faults.append(Fault(f"{cause} and counts as no match; simplify it", way))
-            return None
-        finally:
-            situation.regex_seconds -= time.thread_time() - started
-    return None
+        return None

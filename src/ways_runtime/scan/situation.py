@@ -3,33 +3,20 @@
 import glob
 import math
 import os
-from collections.abc import Collection
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
 
 from ways_runtime.files import is_inside
 from ways_runtime.library.way import Triggers, Way
-from ways_runtime.limits import ALL_REGEXES_SECONDS
 
 
-class Fault(NamedTuple):
-    """Something that a scan had to do without."""
-
-    message: str
-    way: str | None = None
-
-
-@dataclass
+@dataclass(frozen=True)
 class Situation:
-    """One hook call's, shared by all of its scans."""
-
     scope: str = "agent"
     project: Path | None = None
-    shown: Collection[str] = ()
+    shown: frozenset[str] = frozenset()
+    """The ways that the agent already has."""
     embedding_seconds: float = math.inf
-    regex_seconds: float = ALL_REGEXES_SECONDS
-    faults: list[Fault] = field(default_factory=list)
 
     def meets(self, triggers: Triggers, way: Way) -> bool:
         """Whether every `when` condition holds."""

@@ -18,8 +18,7 @@ from ways_runtime.limits import FILE_BYTES
 from ways_runtime.places import Places
 from ways_runtime.problems import Location, Problems, suggest
 from ways_runtime.scan.scanner import Scanner
-from ways_runtime.scan.semantics import NO_LANE_FOR_LANGUAGE
-from ways_runtime.scan.situation import Situation
+from ways_runtime.scan.vectors import NO_LANE_FOR_LANGUAGE
 from ways_runtime.settings import Settings
 
 PROJECT_SETTINGS = ".claude/ways.yaml"
@@ -65,12 +64,23 @@ class Workspace:
 
     def bundle_faults(self) -> list[str]:
         """Why matching by meaning does less than the settings ask. Loads the encoders."""
-        if (semantics := self.scanner.semantics) is None:
-            return [self.bundle_error] if self.bundle_error else []
-        situation = Situation(embedding_seconds=0)
-        semantics.warm_up(situation)
-        faults = [fault.message for fault in situation.faults]
-        return [*faults, NO_LANE_FOR_LANGUAGE] if semantics.lacks_language else faults
+        if self.bundle_error:
+            return [self.bundle_error]
+        assert self.scanner.vectors
+        faults = [fault.message for fault in self.scanner.warm_up(seconds=0).faults]
+        if self.scanner.vectors.lacks_language:
+            faults.append(NO_LANE_FOR_LANGUAGE)
+        return faults
+
+    def stand_in_rule(self) -> str | None:
+        """What to tell a user who asked for a rule that the bundle cannot serve."""
+        asked_for, in_force = self.settings.fire_rule, self.scanner.rule_name
+        if asked_for == in_force:
+            return None
+        return (
+            f"`fire_rule` is `{asked_for}`, but the bundle has no {asked_for} rule, so the "
+            f"{in_force} rule decides; build it with labelled turns, and see its report"
+        )
 
     def is_current(self) -> bool:
         return all(stamp(path) == seen for path, seen in self.stamps.items())

@@ -1,1 +1,1 @@
-"""What is remembered of a conversation: our store, and Claude Code's transcript."""
+"""What is remembered of a conversation."""

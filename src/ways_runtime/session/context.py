@@ -1,13 +1,9 @@
 """How full an agent's context window is."""
 
-from collections.abc import Mapping
-from contextlib import suppress
 from dataclasses import dataclass
 
-from ways_runtime import values
-from ways_runtime.problems import InvalidError
+from ways_runtime.hosts.event import Event, Transcript
 from ways_runtime.session.conversation import Conversation
-from ways_runtime.session.transcript import Transcript
 
 _USUAL_WINDOW = 200_000
 _LONG_WINDOW = 1_000_000
@@ -27,12 +23,12 @@ class Context:
         return 100 * self.used / self.window
 
 
-def note_model(conversation: Conversation, model: str, window: int | None) -> None:
-    """Only some payloads name the model or the window, so what they say is kept."""
-    if model:
-        conversation.remember(long_window=_is_long(model))
-    if window and window != conversation.state.reported_window:
-        conversation.remember(reported_window=window)
+def note_window(conversation: Conversation, event: Event) -> None:
+    """Only some events name the model or the window, so what they say is kept."""
+    if event.long_window is not None:
+        conversation.remember(long_window=event.long_window)
+    if event.reported_window and event.reported_window != conversation.state.reported_window:
+        conversation.remember(reported_window=event.reported_window)
 
 
 def note_compaction(conversation: Conversation, transcript: Transcript) -> None:
@@ -40,29 +36,14 @@ def note_compaction(conversation: Conversation, transcript: Transcript) -> None:
     conversation.remember(tokens=0, stale_tokens=usage.tokens if usage else None)
 
 
-def read_context(
-    conversation: Conversation,
-    transcript: Transcript,
-    setting: int | None,
-    environment: Mapping[str, str],
-) -> Context:
+def read_context(conversation: Conversation, event: Event, setting: int | None) -> Context:
     """A transcript that says nothing leaves the use where it was last seen."""
     state, main = conversation.state, conversation.main_state
-    usage = transcript.usage()
+    usage = event.transcript.usage()
     if usage and usage.tokens not in (state.tokens, state.stale_tokens):
         conversation.remember(tokens=usage.tokens, stale_tokens=None)
-    if not state.long_window and (state.tokens > _USUAL_WINDOW or _is_long(usage and usage.model)):
+    if not state.long_window and (state.tokens > _USUAL_WINDOW or (usage and usage.long_window)):
         conversation.remember(long_window=True)
     guess = _LONG_WINDOW if state.long_window or main.long_window else _USUAL_WINDOW
     reported = state.reported_window or main.reported_window
-    return Context(state.tokens, setting or _window_in(environment) or reported or guess)
-
-
-def _is_long(model: str | None) -> bool:
-    return (model or "").lower().endswith("[1m]")
-
-
-def _window_in(environment: Mapping[str, str]) -> int | None:
-    with suppress(InvalidError):
-        return values.count(environment.get("CLAUDE_CONTEXT_WINDOW", ""))
-    return None
+    return Context(state.tokens, setting or event.chosen_window or reported or guess)

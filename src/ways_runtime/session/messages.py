@@ -2,15 +2,15 @@
 
 import hashlib
 
+from ways_runtime.hosts.event import Transcript
 from ways_runtime.session.conversation import Conversation
-from ways_runtime.session.transcript import Transcript
 
-# Later than this, the same words on the other lane are a new message.
+# Later than this, the same words by the other route are a new message.
 _TURNS_TO_ARRIVE = 5
 
 
 def take_queued(conversation: Conversation, transcript: Transcript) -> list[str]:
-    """The messages typed mid-turn that no lane has scanned yet."""
+    """The messages typed mid-turn that have not been scanned yet."""
     offset = conversation.state.transcript_offset
     messages, end = transcript.queued_messages(offset)
     fresh = [m for m in dict.fromkeys(messages) if _is_first_arrival(conversation, m, "queued")]
@@ -36,14 +36,14 @@ def digest(text: str) -> str:
     return hashlib.sha256(text.encode()).hexdigest()[:16]
 
 
-def _is_first_arrival(conversation: Conversation, text: str, lane: str) -> bool:
+def _is_first_arrival(conversation: Conversation, text: str, route: str) -> bool:
     """A second arrival uses up the first, so the same words typed again later are scanned."""
     key = [conversation.session, digest(text)]
     turn = conversation.state.turn
-    other_lane = "FROM messages WHERE (session, digest) = (?, ?) AND lane != ? AND turn >= ?"
-    values = [*key, lane, turn - _TURNS_TO_ARRIVE]
-    if conversation.database.execute(f"SELECT 1 {other_lane}", values).fetchone():
-        conversation.write(f"DELETE {other_lane}", values)
+    other_route = "FROM messages WHERE (session, digest) = (?, ?) AND lane != ? AND turn >= ?"
+    values = [*key, route, turn - _TURNS_TO_ARRIVE]
+    if conversation.database.execute(f"SELECT 1 {other_route}", values).fetchone():
+        conversation.write(f"DELETE {other_route}", values)
         return False
-    conversation.write("REPLACE INTO messages VALUES (?, ?, ?, ?)", [*key, lane, turn])
+    conversation.write("REPLACE INTO messages VALUES (?, ?, ?, ?)", [*key, route, turn])
     return True

@@ -9,20 +9,20 @@ from hypothesis import strategies as st
 
 from ways_runtime.bundle.manifest import LateInteraction
 from ways_runtime.library.way import Way
+from ways_runtime.matching.decide import Evidence, Hit, Thresholds, decide
 from ways_runtime.matching.late import late_interaction
-from ways_runtime.matching.rule import Bars, Evidence, Hit, decide
 from ways_runtime.settings import Settings
 
-BARS = Bars.reference(Settings())
+THRESHOLDS = Thresholds.reference(Settings())
 EN, MULTI = "semantic:embedding:en", "semantic:embedding:multi"
 KEYWORD = {0: Hit("keyword", "word", needs_floor=True)}
 
 
-def decided(probabilities, hits=None, shown=(), bars=BARS, multi=None, **more):
+def decided(probabilities, hits=None, shown=(), thresholds=THRESHOLDS, multi=None, **more):
     lanes = {EN: np.array(list(probabilities.values()))}
     lanes |= {MULTI: np.array(multi)} if multi else {}
     evidence = Evidence(list(map(Way, probabilities)), hits or {}, lanes, **more)
-    return {candidate.way: candidate for candidate in decide(evidence, bars, shown)}
+    return {candidate.way: candidate for candidate in decide(evidence, thresholds, shown)}
 
 
 def late(cosine, confirm, ways=1):
@@ -74,8 +74,8 @@ def test_an_ancestor_shown_earlier_or_fired_now_lowers_the_threshold(probability
 
 @pytest.mark.parametrize(("probability", "fires"), [(0.3, True), (0.299, False)])
 def test_a_boost_stops_at_its_floor(probability, fires):
-    bars = Bars.reference(Settings(parent_threshold_multiplier=0.1))
-    assert decided({"a/b": probability}, shown=["a"], bars=bars)["a/b"].fired == fires
+    thresholds = Thresholds.reference(Settings(parent_threshold_multiplier=0.1))
+    assert decided({"a/b": probability}, shown=["a"], thresholds=thresholds)["a/b"].fired == fires
 
 
 def test_only_an_ancestor_boosts_and_never_the_keyword_floor():
@@ -99,8 +99,8 @@ def test_late_interaction_alone_decides_the_semantic_channel():
     [(0.3, [], "fired"), (0.299, [], "keyword-gated"), (0.241, ["a"], "fired")],
 )
 def test_the_fitted_rule_has_its_own_threshold_and_no_keyword_floor(probability, shown, outcome):
-    bars = Bars.fitted(Settings(), 0.3)
-    way = decided({"a/b": probability}, KEYWORD, shown, bars)["a/b"]
+    thresholds = Thresholds.fitted(Settings(), 0.3)
+    way = decided({"a/b": probability}, KEYWORD, shown, thresholds)["a/b"]
     assert way.outcome == outcome
     assert way.channel != "keyword"
 
@@ -110,7 +110,7 @@ def test_leaving_out_the_also_rans_changes_no_other_outcome(probabilities, hit):
     ways = list(map(Way, ["a", "a/b", "a/b/c", "d"]))
     evidence = Evidence(ways, dict.fromkeys(hit, KEYWORD[0]), {EN: np.array(probabilities)})
     everyone, contenders = (
-        [c for c in decide(evidence, BARS, everyone=flag) if c.outcome != "below-threshold"]
+        [c for c in decide(evidence, THRESHOLDS, everyone=flag) if c.outcome != "below-threshold"]
         for flag in (True, False)
     )
     assert contenders == everyone

@@ -5,12 +5,13 @@ from functools import cached_property
 
 import numpy as np
 
+from ways_runtime.library.pattern import Pattern
 from ways_runtime.library.way import POSTCHECK, Triggers, Way
 from ways_runtime.matching.overlap import Overlap
 from ways_runtime.scan.regexes import RegexSet
 
 
-class Lineup:
+class InPlay:
     def __init__(self, enabled: Sequence[Way], columns: Sequence[int]) -> None:
         self.columns = np.array(columns, np.intp)
         """Where each way stands among all the enabled ones, whose vectors are stacked once."""
@@ -23,14 +24,17 @@ class Lineup:
 
     def regexes(self, key: str, *, strict: bool = False, of_checks: bool = False) -> RegexSet:
         """The ways' or their checks' regexes under one frontmatter key."""
+
+        def pattern_of(way: Way) -> Pattern | None:
+            triggers = way.triggers
+            if of_checks:
+                triggers = way.check.triggers if way.check else Triggers()
+            if key == "pattern" and triggers.strict != strict:
+                return None
+            return triggers.regexes.get(key)
+
         if (key, strict, of_checks) not in self._regexes:
-
-            def triggers(way: Way) -> Triggers:
-                found = (way.check.triggers if way.check else None) if of_checks else way.triggers
-                return found if found and (key != "pattern" or found.strict == strict) else _NONE
-
-            found = RegexSet(self.ways, lambda way: getattr(triggers(way), key))
-            self._regexes[key, strict, of_checks] = found
+            self._regexes[key, strict, of_checks] = RegexSet(self.ways, pattern_of)
         return self._regexes[key, strict, of_checks]
 
     @cached_property
@@ -52,9 +56,6 @@ class Lineup:
         """Aliases are too short to tell which words are common, so the bodies help to."""
         whole = [f"{heading} {way.body}" for heading, way in zip(headings, self.ways, strict=True)]
         return Overlap(headings, background=whole)
-
-
-_NONE = Triggers()
 
 
 def _heading(way: Way) -> str:

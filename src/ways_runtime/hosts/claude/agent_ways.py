@@ -6,8 +6,8 @@ from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
 
-from ways_runtime.install.claude_settings import ClaudeSettings
-from ways_runtime.install.command import MARK
+from ways_runtime.hosts.claude.settings import ClaudeSettings
+from ways_runtime.hosts.host import MARK
 from ways_runtime.places import Places
 from ways_runtime.problems import WaysError
 

@@ -13,8 +13,8 @@ from pathlib import Path
 from typing import Any, Self
 
 from ways_runtime.files import is_inside, read_text
-from ways_runtime.hooks.handlers import FILE_TOOLS, HANDLERS, SHELL_TOOLS, TASK_TOOLS
-from ways_runtime.install.command import MARK
+from ways_runtime.hosts.claude.events import ACTIONS, FILE_TOOLS, SHELL_TOOLS, TASK_TOOLS
+from ways_runtime.hosts.host import MARK
 from ways_runtime.places import Places
 from ways_runtime.problems import InvalidError, Location, Problems, WaysError
 
@@ -68,13 +68,13 @@ class ClaudeSettings:
     def has_hooks(self, command: str) -> bool:
         """For every event, just as they were written."""
         hooks = self.content.get("hooks", {})
-        return all(_own_group(event, command) in hooks.get(event, []) for event in HANDLERS)
+        return all(_own_group(event, command) in hooks.get(event, []) for event in ACTIONS)
 
     def with_hooks(self, command: str) -> Json:
         if self.has_hooks(command):
             return self.content
         content = self.without_hooks()
-        for event in HANDLERS:
+        for event in ACTIONS:
             content.setdefault("hooks", {}).setdefault(event, []).append(_own_group(event, command))
         return content
 

@@ -1,4 +1,4 @@
-"""The surface: what the encoder sees of a turn."""
+"""The excerpt: what the encoder sees of a turn."""
 
 from dataclasses import dataclass
 
@@ -19,14 +19,14 @@ class TextSizes:
 
 
 @dataclass(frozen=True)
-class Surface:
+class Excerpt:
     request: str
     """The prompt, task or command, reduced."""
     context: str = ""
     """What the agent said before it, reduced to the budget that the request left."""
 
     @classmethod
-    def of(cls, request: str, context: str, budget: int) -> "Surface":
+    def of(cls, request: str, context: str, budget: int) -> "Excerpt":
         reduced = reduce(request.strip(), budget, keep_ends=True)
         left = budget - size(reduced)
         before = reduce(context.strip(), left) if left >= 1 else ""

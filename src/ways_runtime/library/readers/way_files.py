@@ -10,29 +10,31 @@ from ways_runtime import values
 from ways_runtime.files import Document, Row, read_rows, read_text
 from ways_runtime.library import frontmatter
 from ways_runtime.library.keys import RETIRED, Keys
+from ways_runtime.library.names import CHECK, GOLDEN, LOCALES, fold_name
+from ways_runtime.library.reader import Reader
 from ways_runtime.library.way import CORE_ID, MACRO, POSTCHECK, Alias, Check, Root, Way
 from ways_runtime.limits import FILE_BYTES
 from ways_runtime.problems import Location, Problems
 from ways_runtime.text.safe import well_formed
 
-CHECK = ".check.md"
-LOCALES = ".locales.jsonl"
-GOLDEN = ".golden.jsonl"
 _DEFAULT_CHECK_THRESHOLD = 2.0
 _CHECK_HEADING = re.compile(r"^##[ \t]*(anchor|check)[ \t]*$", re.IGNORECASE | re.MULTILINE)
 
 
-def fold_name(name: str) -> str:
-    """File names as Windows and macOS compare them."""
-    return unicodedata.normalize("NFC", name).lower()
+class WayFiles(Reader):
+    def watches(self, name: str) -> bool:
+        return name.endswith((".md", LOCALES))
 
+    def could_be_way(self, name: str) -> bool:
+        return name.endswith(".md") and not name.endswith(CHECK) and name != CORE_ID
 
-def read_folder(root: Root, files: Mapping[str, Path], problems: Problems) -> Way | None:
-    """The way among one folder's files, keyed by folded name. Any error costs that way."""
-    found = Problems()
-    way = _read(root, files, found)
-    problems.extend(found)
-    return None if found.errors else way
+    def read(self, root: Root, files: Mapping[str, Path], problems: Problems) -> list[Way]:
+        found = Problems()
+        way = _read(root, files, found)
+        problems.extend(found)
+        if way is None or found.errors:
+            return []
+        return [way]
 
 
 def _read(root: Root, files: Mapping[str, Path], problems: Problems) -> Way | None:

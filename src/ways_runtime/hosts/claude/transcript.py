@@ -5,8 +5,9 @@ import os
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any
 
+from ways_runtime.hosts.event import Transcript, Usage
 from ways_runtime.text.safe import well_formed
 
 _FIRST_BLOCK_BYTES = 16 * 1024
@@ -24,9 +25,8 @@ _MACHINE_OPENINGS = (
 Row = dict[str, Any]
 
 
-class Usage(NamedTuple):
-    tokens: int
-    model: str
+def has_long_window(model: str) -> bool:
+    return model.lower().endswith("[1m]")
 
 
 def is_machine_made(text: str) -> bool:
@@ -34,13 +34,13 @@ def is_machine_made(text: str) -> bool:
 
 
 @dataclass(frozen=True)
-class Transcript:
+class ClaudeTranscript(Transcript):
     path: str
 
-    def of_subagent(self, agent: str) -> "Transcript":
+    def of_subagent(self, agent: str) -> "ClaudeTranscript":
         if not self.path or "/" in agent:
-            return Transcript("")
-        return Transcript(f"{self.path.removesuffix('.jsonl')}/subagents/agent-{agent}.jsonl")
+            return ClaudeTranscript("")
+        return ClaudeTranscript(f"{self.path.removesuffix('.jsonl')}/subagents/agent-{agent}.jsonl")
 
     @property
     def size(self) -> int:
@@ -53,11 +53,13 @@ class Transcript:
         """The context in use at the last reply. A compaction since then leaves none."""
         for _, row in self._rows_backwards(_MOST_BYTES, (b'"usage"', b"compact_boundary")):
             if row.get("type") == "system" and row.get("subtype") == "compact_boundary":
-                return Usage(0, "")
+                return Usage(0, long_window=False)
             message = _reply(row)
             if isinstance(usage := message.get("usage"), dict):
                 counts = [count for key in _USAGE_KEYS if isinstance(count := usage.get(key), int)]
-                return Usage(min(max(sum(counts), 0), 2**40), str(message.get("model")))
+                return Usage(
+                    min(max(sum(counts), 0), 2**40), has_long_window(str(message.get("model")))
+                )
         return None
 
     def prose_since_human_turn(self) -> str:

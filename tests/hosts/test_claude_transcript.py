@@ -5,10 +5,10 @@ from pathlib import Path
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from ways_runtime.session.transcript import Transcript
 
 from support.claude import assistant_row
 from support.files import write_rows
-from ways_runtime.session.transcript import Transcript
 
 
 def human(content, **flags):

@@ -11,9 +11,9 @@ from ways_pipeline.fitting.curve import Labels, UnfittableError
 from ways_pipeline.params import FitRuleParams
 from ways_runtime.bundle.curve import logit
 from ways_runtime.bundle.encoder import Floats
-from ways_runtime.bundle.rule import FittedRule, Linear
+from ways_runtime.bundle.fitted import FittedNumbers, Linear
 from ways_runtime.library.labels import Turn
-from ways_runtime.matching.fitted import Reading, features
+from ways_runtime.rules.fitted.features import Comparison, features
 
 _DECIMALS = 4
 
@@ -22,7 +22,7 @@ _DECIMALS = 4
 class Example:
     turn: Turn
     ways: Sequence[str]
-    reading: Reading
+    comparison: Comparison
     expected: Labels
     teaches: Labels
     """False for a way that is merely allowed, which is no example of either class."""
@@ -42,7 +42,7 @@ class Pairs:
         return np.column_stack([self.features[name] for name in names])
 
 
-def fit_inputs(examples: Sequence[Example], params: FitRuleParams) -> tuple[FittedRule, Pairs]:
+def fit_inputs(examples: Sequence[Example], params: FitRuleParams) -> tuple[FittedNumbers, Pairs]:
     """A rule that can compute its features but has no weights yet, and its training pairs.
 
     A classifier is sure of the turns that it was fitted on. Weights fitted beside that would trust
@@ -51,9 +51,9 @@ def fit_inputs(examples: Sequence[Example], params: FitRuleParams) -> tuple[Fitt
     affinity = _fit_affinity(examples, params)
     rival = _typical_rival(examples, affinity)
 
-    def rule_from(seen: Sequence[Example]) -> FittedRule:
+    def rule_from(seen: Sequence[Example]) -> FittedNumbers:
         asks_for_work, defers = _fit_classifiers(seen, affinity, params)
-        return FittedRule(affinity, rival, asks_for_work, defers, {}, 0, 1)
+        return FittedNumbers(affinity, rival, asks_for_work, defers, {}, 0, 1)
 
     folds = params.folds
     by_fold = [
@@ -65,12 +65,12 @@ def fit_inputs(examples: Sequence[Example], params: FitRuleParams) -> tuple[Fitt
 
 
 def pairs_of(
-    examples: Sequence[Example], rules: Sequence[FittedRule], params: FitRuleParams
+    examples: Sequence[Example], rules: Sequence[FittedNumbers], params: FitRuleParams
 ) -> Pairs:
     columns: dict[str, list[Floats]] = {}
     turn, way, expected, teaches = [], [], [], []
     for index, (example, rule) in enumerate(zip(examples, rules, strict=True)):
-        values = features(example.reading, rule)
+        values = features(example.comparison, rule)
         closeness = np.asarray(values["sentence_share"] + values["response_share"])
         closest = np.argsort(-closeness)[: params.ways_per_turn]
         closest = closest[np.isfinite(closeness[closest])]
@@ -85,8 +85,8 @@ def pairs_of(
 
 
 def with_weights(
-    rule: FittedRule, pairs: Pairs, names: Collection[str], params: FitRuleParams
-) -> FittedRule:
+    rule: FittedNumbers, pairs: Pairs, names: Collection[str], params: FitRuleParams
+) -> FittedNumbers:
     rows = pairs.teaches
     model = _logistic(pairs.matrix(names)[rows], pairs.expected[rows], params.weights_c)
     weights = dict(zip(names, model.weights.tolist(), strict=True))
@@ -95,13 +95,13 @@ def with_weights(
 
 def _fit_affinity(examples: Sequence[Example], params: FitRuleParams) -> Linear:
     """From the turns whose one topic is surely in the request."""
-    plain = [e for e in examples if e.expected.sum() == 1 and e.reading.of_response is None]
+    plain = [e for e in examples if e.expected.sum() == 1 and e.comparison.of_response is None]
     if not plain:
         raise UnfittableError("no training turn expects exactly one way")
-    similarities = np.concatenate([e.reading.of_request[e.teaches] for e in plain])
+    similarities = np.concatenate([e.comparison.of_request[e.teaches] for e in plain])
     # Measured from the turn's own mean, so that wordy turns do not look close to everything.
     levels = np.concatenate(
-        [np.tile(np.nanmean(e.reading.of_request, axis=0), (e.teaches.sum(), 1)) for e in plain]
+        [np.tile(np.nanmean(e.comparison.of_request, axis=0), (e.teaches.sum(), 1)) for e in plain]
     )
     labels = np.concatenate([e.expected[e.teaches] for e in plain])
     return _logistic(similarities - levels, labels, params.weights_c)
@@ -110,7 +110,7 @@ def _fit_affinity(examples: Sequence[Example], params: FitRuleParams) -> Linear:
 def _typical_rival(examples: Sequence[Example], affinity: Linear) -> float:
     """What all the ways together amount to on a turn that wants none of them."""
     totals = [
-        np.nansum(np.exp(affinity(e.reading.of_request))) for e in examples if not e.turn.expect
+        np.nansum(np.exp(affinity(e.comparison.of_request))) for e in examples if not e.turn.expect
     ]
     if not totals:
         raise UnfittableError("no training turn expects nothing")
@@ -120,16 +120,16 @@ def _typical_rival(examples: Sequence[Example], affinity: Linear) -> float:
 def _fit_classifiers(
     examples: Sequence[Example], affinity: Linear, params: FitRuleParams
 ) -> tuple[Linear, Linear]:
-    width = len(examples[0].reading.request_vector)
+    width = len(examples[0].comparison.request_vector)
     own_topic = [e for e in examples if not _defers(e, affinity)]
-    replies = [e for e in examples if e.reading.of_response is not None]
+    replies = [e for e in examples if e.comparison.of_response is not None]
     asks_for_work = _classifier(
-        np.array([e.reading.request_vector for e in own_topic]).reshape(-1, width),
+        np.array([e.comparison.request_vector for e in own_topic]).reshape(-1, width),
         np.array([bool(e.turn.expect) for e in own_topic], bool),
         params,
     )
     defers = _classifier(
-        np.array([e.reading.exchange_vector for e in replies]).reshape(-1, 2 * width),
+        np.array([e.comparison.exchange_vector for e in replies]).reshape(-1, 2 * width),
         np.array([_defers(e, affinity) for e in replies], bool),
         params,
     )
@@ -138,10 +138,10 @@ def _fit_classifiers(
 
 def _defers(example: Example, affinity: Linear) -> bool:
     """Nobody labels this: it is so when the expected ways are closer to the response."""
-    reading, expected = example.reading, example.expected
-    if reading.of_response is None or not expected.any():
+    comparison, expected = example.comparison, example.expected
+    if comparison.of_response is None or not expected.any():
         return False
-    gain = affinity(reading.of_response[expected]) - affinity(reading.of_request[expected])
+    gain = affinity(comparison.of_response[expected]) - affinity(comparison.of_request[expected])
     return bool(gain.sum() > 0)
 
 

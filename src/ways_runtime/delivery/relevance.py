@@ -1,0 +1,108 @@
+"""The judge: a model may veto ways before they are shown. Any failure vetoes none."""
+
+import sqlite3
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import NamedTuple
+
+from ways_runtime import values
+from ways_runtime.delivery.judge import Judge
+from ways_runtime.delivery.offer import Offer, Recipient
+from ways_runtime.delivery.question import JudgeError, question, read_answer
+from ways_runtime.files import read_text
+from ways_runtime.problems import InvalidError, Problems
+from ways_runtime.scan.workspace import Workspace
+
+MOST_CANDIDATES = 8
+PASS_PROBABILITY = 0.3
+_PAUSE_SECONDS = {401: 900, 402: 900, 403: 900, 429: 60}
+_LONGEST_PAUSE_SECONDS = 24 * 60 * 60
+
+
+class Pause(NamedTuple):
+    until: float
+    status: int
+
+
+def configured_judge(workspace: Workspace) -> Judge | None:
+    """Only a key file turns the judge on. A key in the environment is the user's, for other uses."""
+    settings = workspace.settings
+    key_file = workspace.places.key_file(settings.gate_engine)
+    if settings.gate_mode == "off" or not key_file.is_file():
+        return None
+    # A local server needs no key, but the clients refuse an empty one.
+    return Judge.of(settings, (read_text(key_file, Problems()) or "").strip() or "none")
+
+
+def current_pause(database: sqlite3.Connection, workspace: Workspace) -> Pause | None:
+    """Saving the key file again ends a pause."""
+    engine = workspace.settings.gate_engine
+    saved = workspace.places.key_file(engine).stat().st_mtime
+    query = "SELECT until, status FROM pauses WHERE engine = ? AND until > ? AND at > ?"
+    row = database.execute(query, [engine, time.time(), saved]).fetchone()
+    return Pause(*row) if row else None
+
+
+class RelevanceScreen:
+    """For one hook call, which asks a judge that has failed no more."""
+
+    def __init__(self, recipient: Recipient) -> None:
+        self._recipient = recipient
+        self._judge_failed = False
+
+    def passed(self, offers: Sequence[Offer], prompt: str) -> list[Offer]:
+        recipient = self._recipient
+        judged = [o for o in offers if not (o.way.triggers.strict and o.channel == "keyword")]
+        judged = judged[:MOST_CANDIDATES]
+        if not judged:
+            return list(offers)
+        judge = configured_judge(recipient.workspace)
+        if judge is None:
+            return list(offers)
+        mode = recipient.workspace.settings.gate_mode
+        verdicts = self._verdicts(judge, judged, prompt)
+        if not verdicts:
+            return list(offers)
+        blocked = set()
+        for offer in judged:
+            p_yes = verdicts[offer.way.id]
+            passed = p_yes >= PASS_PROBABILITY
+            recipient.log("way_judged", offer, p_yes=p_yes, relevant=passed, mode=mode)
+            if not passed and mode == "enforce":
+                blocked.add(offer.way.id)
+                recipient.log("way_suppressed", offer, reason="judge")
+        return [offer for offer in offers if offer.way.id not in blocked]
+
+    def _verdicts(self, judge: Judge, offers: Sequence[Offer], prompt: str) -> dict[str, float]:
+        recipient = self._recipient
+        conversation, engine = recipient.conversation, recipient.workspace.settings.gate_engine
+        ways = [offer.way for offer in offers]
+        ids = [way.id for way in ways]
+        if pause := current_pause(conversation.database, recipient.workspace):
+            conversation.log("gate_fallback", reason=f"paused after HTTP {pause.status}", ways=ids)
+            return {}
+        if self._judge_failed:
+            conversation.log("gate_fallback", reason="the judge had just failed", ways=ids)
+            return {}
+        started, verdicts, failure = time.monotonic(), {}, None
+        try:
+            verdicts = read_answer(judge.ask(question(prompt, ways), recipient.seconds_left), ids)
+        except JudgeError as error:
+            failure = error
+        milliseconds = round(1000 * (time.monotonic() - started))
+        conversation.log("judge_call", engine=engine, model=judge.model, ways=ids, ms=milliseconds)
+        if failure:
+            self._judge_failed = True
+            conversation.log("gate_fallback", reason=str(failure), ways=ids)
+            if failure.status in _PAUSE_SECONDS:
+                now = time.time()
+                pause_row = [engine, now, now + _pause_seconds(failure), failure.status]
+                conversation.write("REPLACE INTO pauses VALUES (?, ?, ?, ?)", pause_row)
+        return verdicts
+
+
+def _pause_seconds(failure: JudgeError) -> float:
+    with suppress(InvalidError):
+        return min(values.number(failure.retry_after), _LONGEST_PAUSE_SECONDS)
+    return _PAUSE_SECONDS[failure.status or 0]

@@ -1,0 +1,61 @@
+"""One event, from the ways that it brings up to the record of what was shown."""
+
+import sqlite3
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from ways_runtime.delivery.delivery import Delivery
+from ways_runtime.delivery.offer import Recipient
+from ways_runtime.delivery.scripts import Scripts
+from ways_runtime.hooks.call import Call
+from ways_runtime.hooks.handlers import handle
+from ways_runtime.hooks.health import degradations
+from ways_runtime.hosts.event import Event, Prompt, Start
+from ways_runtime.hosts.host import Host
+from ways_runtime.problems import Fault
+from ways_runtime.scan.workspace import Workspace
+from ways_runtime.session import store
+from ways_runtime.session.context import note_window
+from ways_runtime.session.conversation import Conversation
+from ways_runtime.session.faults import log_fault
+
+
+@dataclass(frozen=True)
+class Response:
+    guidance: str = ""
+    faults: tuple[str, ...] = ()
+
+    def after(self, earlier_faults: Sequence[str]) -> "Response":
+        return Response(self.guidance, (*earlier_faults, *self.faults))
+
+
+def respond(
+    call: Call, host: Host, event: Event, workspace: Workspace, database: sqlite3.Connection
+) -> Response:
+    conversation = Conversation(database, event.session, event.agent, workspace.project)
+    earlier = conversation.output_of(call.id)
+    if earlier is not None:
+        return Response(earlier)
+    note_window(conversation, event)
+    recipient = Recipient(
+        workspace, conversation, event, host.room, call.environment, call.deadline
+    )
+    scripts = Scripts(recipient)
+    found = handle(event.action, recipient, scripts)
+
+    faults = list(found.faults)
+    if isinstance(event.action, Start | Prompt):
+        faults += map(Fault, degradations(workspace))
+    for fault in faults:
+        conversation.log_error(fault.message, fault.way)
+    delivery = Delivery(recipient, found, scripts)
+    if time.time() > call.deadline:
+        raise TimeoutError("the client had stopped waiting, so nothing was claimed")
+    guidance = conversation.commit(call.id, delivery.claim)
+
+    messages = [fault.message for fault in faults]
+    if conversation.write_failure:
+        messages.append(str(store.StoreError(workspace.places.store, conversation.write_failure)))
+        log_fault(workspace.places.fault_log, messages[-1])
+    return Response(guidance, tuple(messages))

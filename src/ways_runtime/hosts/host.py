@@ -1,0 +1,66 @@
+"""The Host seam: all that the rest of the program may ask of a coding agent."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Protocol
+
+from ways_runtime import registry
+from ways_runtime.hosts.event import Event
+from ways_runtime.places import Places
+
+# It ends the command that we write, so that we know our own hooks among a user's.
+MARK = "# ways-hook, written by ways-runtime"
+
+
+@dataclass(frozen=True)
+class Reply:
+    guidance: str = ""
+    """For the model."""
+    notice: str = ""
+    """For the person."""
+
+
+@dataclass(frozen=True)
+class Hooks:
+    """What one settings file says about our hooks."""
+
+    file: Path
+    command: str | None
+    """None when they are not installed."""
+    intact: bool
+    problems: tuple[str, ...] = ()
+
+
+class Host(Protocol):
+    """A `project` of None means the user's own settings, for every project."""
+
+    title: str
+    room: int
+    """How much guidance one reply can carry whole, in UTF-16 units."""
+    when_gone: str
+    """A shell command to run in the hook's place if our Python has been deleted."""
+
+    def read(self, payload: bytes, environment: Mapping[str, str]) -> Event | None:
+        """None for a payload that is not understood, or of no concern."""
+
+    def write(self, event: Event, reply: Reply) -> bytes:
+        """One line, with no line end."""
+
+    def prompt_payload(self, session: str, folder: Path, prompt: str) -> bytes:
+        """What the host would send for this prompt."""
+
+    def hooks(self, places: Places, project: Path | None) -> Hooks:
+        """Raises WaysError if the settings cannot be read, and so cannot safely be changed."""
+
+    def install(self, places: Places, project: Path | None, command: str) -> None: ...
+
+    def uninstall(self, places: Places, project: Path | None) -> None: ...
+
+    def advice(self, places: Places, project: Path, environment: Mapping[str, str]) -> list[str]:
+        """Steps that only the user can take, such as removing a tool that does the same job."""
+
+
+def host_named(name: str = registry.DEFAULT_HOST) -> Host:
+    host: Host = registry.load(registry.HOSTS[name])()
+    return host

@@ -1,0 +1,167 @@
+"""Deciding each way: regex first, then the semantic channel, then how it fell short."""
+
+import math
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Self
+
+import numpy as np
+
+from ways_runtime.bundle.encoder import Floats
+from ways_runtime.library.way import Way, ancestors, tree_order
+from ways_runtime.matching.decision import Candidate
+from ways_runtime.matching.late import LateVerdicts
+from ways_runtime.matching.order import showing_order
+from ways_runtime.settings import Settings
+
+LATE_CHANNEL = "semantic:late-interaction:en"
+
+
+@dataclass(frozen=True)
+class Thresholds:
+    """The probabilities that a way must reach."""
+
+    fire: float
+    boosted: float
+    keyword_floor: float
+    near_miss_margin: float
+
+    @classmethod
+    def of(cls, settings: Settings) -> Self:
+        fire = settings.semantic_fire_probability
+        boosted = max(fire * settings.parent_threshold_multiplier, settings.parent_boost_floor)
+        return cls(fire, boosted, settings.keyword_floor_probability, settings.near_miss_margin)
+
+
+@dataclass(frozen=True)
+class Hit:
+    """A regex match."""
+
+    channel: str
+    text: str
+    needs_floor: bool = False
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """All that is known of the ways in play. Arrays hold NaN for a way that has no vector."""
+
+    ways: Sequence[Way]
+    hits: Mapping[int, Hit]
+    probabilities: Mapping[str, Floats] = field(default_factory=dict)
+    """By the channel that would fire on them, in order of precedence."""
+    without_response: Iterable[Floats] = ()
+    """Probabilities of the prompt alone, which the keyword floor also accepts."""
+    late: LateVerdicts | None = None
+    explain: Callable[[Candidate, int], Candidate] | None = None
+    """Adds the rule's reasons to the candidate of the way with this index."""
+
+
+def decide(
+    evidence: Evidence,
+    thresholds: Thresholds,
+    shown: Collection[str] = (),
+    *,
+    everyone: bool = True,
+) -> list[Candidate]:
+    """`shown` are the ways that this agent already has, whose children get a boost.
+
+    Without `everyone`, ways that cannot come close are left out. That changes no fire, and keeps
+    a scan's cost from growing with the library.
+    """
+    indexes = range(len(evidence.ways)) if everyone else _contenders(evidence, thresholds)
+    fired: dict[str, Candidate] = {}
+    others = []
+    for index in sorted(indexes, key=lambda index: tree_order(evidence.ways[index].id)):
+        candidate = _candidate(evidence, index, thresholds, shown, fired)
+        if candidate.fired:
+            fired[candidate.way] = candidate
+        else:
+            others.append(candidate)
+    return [*showing_order(fired.values()), *sorted(others, key=_closest_first)]
+
+
+def _contenders(evidence: Evidence, thresholds: Thresholds) -> Iterable[int]:
+    lowest = min(thresholds.fire, thresholds.boosted) - thresholds.near_miss_margin
+    indexes = {*evidence.hits, *(evidence.late.admitted if evidence.late else ())}
+    for probabilities in evidence.probabilities.values():
+        indexes.update(np.flatnonzero(probabilities >= lowest).tolist())
+    return indexes
+
+
+def _candidate(
+    evidence: Evidence,
+    index: int,
+    thresholds: Thresholds,
+    shown: Collection[str],
+    fired: Collection[str],
+) -> Candidate:
+    way, hit = evidence.ways[index], evidence.hits.get(index)
+    by_channel = {
+        channel: float(probabilities[index])
+        for channel, probabilities in evidence.probabilities.items()
+        if not math.isnan(probabilities[index])
+    }
+    probability = max(by_channel.values(), default=None)
+    has_shown_parent = any(parent in shown for parent in ancestors(way.id))
+    fired_parents = tuple(parent for parent in ancestors(way.id) if parent in fired)
+    threshold = thresholds.fire
+    if not evidence.late and (has_shown_parent or fired_parents):
+        threshold = thresholds.boosted
+
+    candidate = Candidate(
+        way.id, str(way.source), "below-threshold", matched=hit.text if hit else None
+    )
+    if probability is not None:
+        candidate = replace(
+            candidate, score=probability, probability=probability, threshold=threshold
+        )
+        if evidence.explain:
+            candidate = evidence.explain(candidate, index)
+    if evidence.late:
+        candidate = _with_late_verdict(candidate, evidence.late, index)
+
+    if hit and _clears_floor(hit, probability, evidence, index, thresholds):
+        return replace(candidate, outcome="fired", channel=hit.channel, score=None)
+    if candidate.fired:
+        return replace(candidate, channel=LATE_CHANNEL)
+    if not evidence.late and probability is not None and probability >= threshold:
+        channel, score = next(item for item in by_channel.items() if item[1] >= threshold)
+        if probability < thresholds.fire and not has_shown_parent:
+            candidate = replace(candidate, boosted_by=fired_parents)
+        return replace(candidate, outcome="fired", channel=channel, score=score)
+    if hit:
+        return replace(candidate, outcome="keyword-gated")
+    nearly = threshold - thresholds.near_miss_margin
+    if any(nearly <= value < threshold for value in by_channel.values()):
+        return replace(candidate, outcome="near-miss")
+    return candidate
+
+
+def _with_late_verdict(candidate: Candidate, late: LateVerdicts, index: int) -> Candidate:
+    if math.isnan(late.peak[index]):
+        return replace(candidate, outcome=late.outcome(index))
+    share = float(late.share[index])
+    return replace(
+        candidate,
+        outcome=late.outcome(index),
+        score=share,
+        peak=float(late.peak[index]),
+        share=share,
+        confirm=late.confirm.get(index),
+        won_chunk=late.won_chunk(index),
+    )
+
+
+def _clears_floor(
+    hit: Hit, probability: float | None, evidence: Evidence, index: int, thresholds: Thresholds
+) -> bool:
+    """With no calibrated signal to veto it, a keyword stands."""
+    if not hit.needs_floor or probability is None or probability >= thresholds.keyword_floor:
+        return True
+    return any(alone[index] >= thresholds.keyword_floor for alone in evidence.without_response)
+
+
+def _closest_first(candidate: Candidate) -> tuple[bool, float, str]:
+    also_ran = candidate.outcome in ("not-admitted", "below-threshold")
+    return also_ran, -(candidate.peak or candidate.probability or 0), candidate.way

@@ -1,0 +1,33 @@
+"""The three seams. An implementation is one module or folder, and one line here.
+
+They are named, not imported, so that a hook call loads only those that it uses, and so that no
+other module can come to depend on one of them.
+"""
+
+from pkgutil import resolve_name
+from typing import Any
+
+# See hosts/host.py.
+HOSTS = {
+    "claude": "ways_runtime.hosts.claude:ClaudeCode",
+}
+
+# See scan/rule.py. The keys are the values of the `fire_rule` setting.
+RULES = {
+    "reference": "ways_runtime.rules.reference:ReferenceRule",
+    "fitted": "ways_runtime.rules.fitted:FittedRule",
+}
+# It decides when there is no bundle, or no text to embed.
+KEYWORD_ONLY = "ways_runtime.rules.keyword_only:KeywordOnlyRule"
+
+# See library/reader.py.
+READERS = {
+    "ways": "ways_runtime.library.readers.way_files:WayFiles",
+}
+
+DEFAULT_HOST = "claude"
+DEFAULT_RULE = "reference"
+
+
+def load(implementation: str) -> Any:
+    return resolve_name(implementation)

@@ -1,0 +1,63 @@
+"""The Rule seam: from a text and its regex hits to a probability for each way."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import ClassVar, Protocol
+
+from ways_runtime import registry
+from ways_runtime.bundle.bundle import Bundle
+from ways_runtime.matching.decide import Evidence, Hit, Thresholds
+from ways_runtime.matching.decision import Candidate, Tier
+from ways_runtime.problems import Fault
+from ways_runtime.scan.in_play import InPlay
+from ways_runtime.scan.query import Query
+from ways_runtime.scan.vectors import Vectors
+from ways_runtime.settings import Settings
+from ways_runtime.text.excerpt import Excerpt
+
+
+@dataclass(frozen=True)
+class Case:
+    """What a rule is asked to weigh."""
+
+    query: Query
+    excerpt: Excerpt
+    in_play: InPlay
+    hits: Mapping[int, Hit]
+    embedding_seconds: float
+    """How long it may spend on ways that have no vectors yet."""
+
+
+@dataclass(frozen=True)
+class Weighing:
+    tier: Tier
+    evidence: Evidence
+    thresholds: Thresholds
+    faults: tuple[Fault, ...] = ()
+
+
+class Rule(Protocol):
+    reads_profiles: ClassVar[bool] = False
+    """Whether each way must be embedded whole, as well as by its aliases."""
+
+    def __init__(self, vectors: Vectors, settings: Settings) -> None: ...
+
+    @staticmethod
+    def can_use(bundle: Bundle) -> bool:
+        return True
+
+    def weigh(self, case: Case) -> Weighing:
+        """May raise BundleError, and regexes then decide alone."""
+
+    def reason(self, candidate: Candidate) -> str:
+        """In a few words, why a way that was scored did or did not fire."""
+
+
+def choose_rule(settings: Settings, bundle: Bundle | None) -> tuple[str, type[Rule]]:
+    """The one place that says which rule is in force, and under what name."""
+    if bundle is None:
+        return registry.DEFAULT_RULE, registry.load(registry.KEYWORD_ONLY)
+    asked_for: type[Rule] = registry.load(registry.RULES[settings.fire_rule])
+    if asked_for.can_use(bundle):
+        return settings.fire_rule, asked_for
+    return registry.DEFAULT_RULE, registry.load(registry.RULES[registry.DEFAULT_RULE])

@@ -1,0 +1,76 @@
+"""The encoders that the settings ask for, and the library's vectors on each."""
+
+import threading
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from ways_runtime.bundle.bundle import Bundle
+from ways_runtime.bundle.cache import VectorCache
+from ways_runtime.bundle.encoder import Encoder, Floats
+from ways_runtime.bundle.manifest import ENGLISH, MULTILINGUAL, BundleError
+from ways_runtime.library.way import Way
+from ways_runtime.problems import Fault
+from ways_runtime.scan.index import Embedded, LaneIndex
+
+NO_LANE_FOR_LANGUAGE = (
+    "`language` asks for the multilingual lane, which the bundle lacks; run `ways install` again "
+    "with `--language CODE`, or rebuild the bundle with that lane"
+)
+
+
+class Readiness(NamedTuple):
+    waiting: int = 0
+    """Ways that are not embedded yet."""
+    faults: tuple[Fault, ...] = ()
+
+
+class Vectors:
+    def __init__(
+        self,
+        bundle: Bundle,
+        ways: Sequence[Way],
+        cache: VectorCache,
+        *,
+        localized: bool,
+        profiles: bool,
+        encoders: Mapping[str, Encoder] | None = None,
+    ) -> None:
+        """`encoders` stand in for the bundle's on queries, for a caller that repeats them."""
+        wanted = (ENGLISH, MULTILINGUAL) if localized else (ENGLISH,)
+        self.lanes = [lane for lane in wanted if lane in bundle.lanes]
+        self.lacks_language = localized and MULTILINGUAL not in self.lanes
+        self.bundle = bundle
+        self._ways = ways
+        self._cache = cache
+        self._profiles = profiles
+        self._encoders = encoders or bundle.lanes
+        self._indexes: dict[str, LaneIndex] = {}
+        self._indexing = threading.Lock()
+
+    def encode(self, lane: str, texts: Sequence[str]) -> Floats:
+        return self._encoders[lane].encode(texts)
+
+    def of_ways(self, lane: str, seconds: float) -> Embedded:
+        """Ways that the bundle lacks are embedded first, for at most `seconds`."""
+        return self._index(lane).ready(seconds)
+
+    def warm_up(self, seconds: float) -> Readiness:
+        waiting: set[int] = set()
+        faults = []
+        for lane in self.lanes:
+            try:
+                self.bundle.lanes[lane].encode([])
+                self.of_ways(lane, seconds / len(self.lanes))
+                waiting.update(self._index(lane).waiting)
+            except BundleError as error:
+                faults.append(Fault(str(error)))
+        return Readiness(len(waiting), tuple(faults))
+
+    def _index(self, lane: str) -> LaneIndex:
+        with self._indexing:
+            if lane not in self._indexes:
+                sizes = self.bundle.manifest.text
+                self._indexes[lane] = LaneIndex(
+                    self.bundle.lanes[lane], self._ways, sizes, self._cache, self._profiles
+                )
+            return self._indexes[lane]
