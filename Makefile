@@ -3,15 +3,18 @@ export PATH := $(CURDIR)/.venv/bin:$(PATH)
 
 INSTALLED := .venv/.installed
 
-.PHONY: repro test lint bench
+.PHONY: repro test quick lint bench
 
 # `env` makes the lookup use the PATH above, which the make of macOS otherwise ignores.
 repro: $(INSTALLED)
 	env dvc repro
 	env python .ci/settle.py
 
-test: $(INSTALLED)
-	env pytest
+test: repro
+	env pytest -n auto --dist worksteal
+
+quick: $(INSTALLED)
+	env pytest -n auto --dist worksteal -m "not built and not slow"
 
 lint: $(INSTALLED)
 	env ruff check .

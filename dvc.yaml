@@ -13,10 +13,10 @@ stages:
       - src/ways_runtime/library
       - src/ways_runtime/limits.py
       - src/ways_runtime/problems.py
+      - src/ways_runtime/registry.py
       - src/ways_runtime/review/figures.py
       - src/ways_runtime/review/locales.py
       - src/ways_runtime/scan/index.py
-      - src/ways_runtime/scan/situation.py
       - src/ways_runtime/settings.py
       - src/ways_runtime/text
       - src/ways_runtime/values.py
@@ -44,10 +44,10 @@ stages:
         - src/ways_runtime/library
         - src/ways_runtime/limits.py
         - src/ways_runtime/problems.py
+        - src/ways_runtime/registry.py
         - src/ways_runtime/review/figures.py
         - src/ways_runtime/review/locales.py
         - src/ways_runtime/scan/index.py
-        - src/ways_runtime/scan/situation.py
         - src/ways_runtime/settings.py
         - src/ways_runtime/text
         - src/ways_runtime/values.py
@@ -77,10 +77,10 @@ stages:
         - src/ways_runtime/library
         - src/ways_runtime/limits.py
         - src/ways_runtime/problems.py
+        - src/ways_runtime/registry.py
         - src/ways_runtime/review/figures.py
         - src/ways_runtime/review/locales.py
         - src/ways_runtime/scan/index.py
-        - src/ways_runtime/scan/situation.py
         - src/ways_runtime/settings.py
         - src/ways_runtime/text
         - src/ways_runtime/values.py
@@ -109,15 +109,12 @@ stages:
         - src/ways_runtime/files.py
         - src/ways_runtime/library
         - src/ways_runtime/limits.py
-        - src/ways_runtime/matching
         - src/ways_runtime/problems.py
+        - src/ways_runtime/registry.py
         - src/ways_runtime/review/figures.py
         - src/ways_runtime/review/locales.py
         - src/ways_runtime/scan/index.py
-        - src/ways_runtime/scan/lineup.py
         - src/ways_runtime/scan/query.py
-        - src/ways_runtime/scan/regexes.py
-        - src/ways_runtime/scan/situation.py
         - src/ways_runtime/settings.py
         - src/ways_runtime/text
         - src/ways_runtime/values.py
@@ -148,10 +145,10 @@ stages:
       - src/ways_runtime/library
       - src/ways_runtime/limits.py
       - src/ways_runtime/problems.py
+      - src/ways_runtime/registry.py
       - src/ways_runtime/review/figures.py
       - src/ways_runtime/review/locales.py
       - src/ways_runtime/scan/index.py
-      - src/ways_runtime/scan/situation.py
       - src/ways_runtime/settings.py
       - src/ways_runtime/text
       - src/ways_runtime/values.py
@@ -184,9 +181,11 @@ stages:
       - src/ways_runtime/limits.py
       - src/ways_runtime/matching
       - src/ways_runtime/problems.py
+      - src/ways_runtime/registry.py
       - src/ways_runtime/review/evaluation.py
       - src/ways_runtime/review/figures.py
       - src/ways_runtime/review/locales.py
+      - src/ways_runtime/rules
       - src/ways_runtime/scan
       - src/ways_runtime/settings.py
       - src/ways_runtime/text
@@ -215,9 +214,11 @@ stages:
       - src/ways_runtime/limits.py
       - src/ways_runtime/matching
       - src/ways_runtime/problems.py
+      - src/ways_runtime/registry.py
       - src/ways_runtime/review/evaluation.py
       - src/ways_runtime/review/figures.py
       - src/ways_runtime/review/locales.py
+      - src/ways_runtime/rules
       - src/ways_runtime/scan
       - src/ways_runtime/settings.py
       - src/ways_runtime/text
@@ -251,10 +252,10 @@ stages:
       - src/ways_runtime/library
       - src/ways_runtime/limits.py
       - src/ways_runtime/problems.py
+      - src/ways_runtime/registry.py
       - src/ways_runtime/review/figures.py
       - src/ways_runtime/review/locales.py
       - src/ways_runtime/scan/index.py
-      - src/ways_runtime/scan/situation.py
       - src/ways_runtime/settings.py
       - src/ways_runtime/text
       - src/ways_runtime/values.py
@@ -293,10 +294,10 @@ stages:
       - src/ways_runtime/library
       - src/ways_runtime/limits.py
       - src/ways_runtime/problems.py
+      - src/ways_runtime/registry.py
       - src/ways_runtime/review/figures.py
       - src/ways_runtime/review/locales.py
       - src/ways_runtime/scan/index.py
-      - src/ways_runtime/scan/situation.py
       - src/ways_runtime/settings.py
       - src/ways_runtime/text
       - src/ways_runtime/values.py
@@ -322,10 +323,10 @@ stages:
       - src/ways_runtime/library
       - src/ways_runtime/limits.py
       - src/ways_runtime/problems.py
+      - src/ways_runtime/registry.py
       - src/ways_runtime/review/figures.py
       - src/ways_runtime/review/locales.py
       - src/ways_runtime/scan/index.py
-      - src/ways_runtime/scan/situation.py
       - src/ways_runtime/settings.py
       - src/ways_runtime/text
       - src/ways_runtime/values.py

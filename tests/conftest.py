@@ -9,6 +9,9 @@ from support.claude import Claude
 from support.programs import REPOSITORY, run
 from support.user import User
 from ways_runtime.hooks import residents
+from ways_runtime.install.archives import STARTER, checked_bundle
+from ways_runtime.install.choices import Choices
+from ways_runtime.install.completion import complete
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, max_examples=150
@@ -18,6 +21,15 @@ settings.load_profile("seeded")
 _SHARED = os.environ.get("WAYS_SHARED")
 # DVC runs each stage with the caller's PATH.
 os.environ["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    if not _SHARED:
+        items[:] = [item for item in items if "real" not in item.fixturenames]
+    for item in items:
+        if {"built_bundle", "wheel"} & set(item.fixturenames):
+            item.add_marker("built")
 
 
 @pytest.fixture(autouse=True)
@@ -37,9 +49,19 @@ def user(tmp_path, monkeypatch):
 
 @pytest.fixture(scope="session")
 def built_bundle():
-    """The starter's bundle, from the real pipeline. That is quick once it is up to date."""
-    run("dvc", "repro", cwd=REPOSITORY)
-    return REPOSITORY / "data" / "bundle"
+    """Both lanes, as the pipeline built them."""
+    if not (REPOSITORY / "data/bundle").is_dir():
+        pytest.fail("there is no data/bundle; run `make repro`, or `make test`, which does")
+    return REPOSITORY / "data/bundle"
+
+
+@pytest.fixture(scope="session")
+def carried_bundle(tmp_path_factory):
+    """The English lane of the bundle that the package carries, which needs no pipeline."""
+    folder = tmp_path_factory.mktemp("carried")
+    with checked_bundle(STARTER) as thin:
+        complete(thin, folder, Choices({}, localized=False, notes=[]), None, print)
+    return folder
 
 
 @pytest.fixture(scope="session")
@@ -50,9 +72,12 @@ def wheel(tmp_path_factory):
 
 
 @pytest.fixture
-def bundle(built_bundle, user, monkeypatch):
-    monkeypatch.setenv("WAYS_BUNDLE", str(built_bundle))
-    return built_bundle
+def bundle(request, user, monkeypatch):
+    """A test that asks for `built_bundle` as well gets that one."""
+    name = "built_bundle" if "built_bundle" in request.fixturenames else "carried_bundle"
+    folder = request.getfixturevalue(name)
+    monkeypatch.setenv("WAYS_BUNDLE", str(folder))
+    return folder
 
 
 @pytest.fixture
@@ -65,7 +90,5 @@ def claude(bundle, user):
 
 @pytest.fixture(scope="session")
 def real():
-    """A library that this project did not write, with its probes and worked examples."""
-    if not _SHARED:
-        pytest.skip("WAYS_SHARED does not name the folder that holds the real library")
+    """A library that this project did not write, with its worked examples."""
     return Path(_SHARED, "real")

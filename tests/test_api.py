@@ -1,3 +1,5 @@
+import json
+import shutil
 import sys
 
 import pytest
@@ -43,3 +45,12 @@ def test_the_runtime_loads_nothing_from_the_pipeline_extra(bundle):
     loaded = set(run(sys.executable, "-c", program).stdout.split())
     assert "onnxruntime" in loaded
     assert not loaded & {"torch", "pandas", "sklearn", "dvc", "pyarrow", "ways_pipeline"}
+
+
+def test_a_feature_of_a_later_release_is_named(carried_bundle, tmp_path):
+    folder = shutil.copytree(carried_bundle, tmp_path / "later")
+    rules = json.loads((folder / "fire-rule.json").read_text())
+    rules["en"]["weights"]["phase_of_the_moon"] = 1.0
+    (folder / "fire-rule.json").write_text(json.dumps(rules))
+    with pytest.raises(WaysError, match=r"`phase_of_the_moon`.*upgrade ways-runtime"):
+        Matcher(folder)

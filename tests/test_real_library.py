@@ -47,7 +47,7 @@ def test_it_lints_with_warnings_alone(real):
     assert "87 way(s) loaded, 0 error(s)" in ways("lint", real / "ways").stdout
 
 
-def test_the_locale_audit_covers_every_language(bundle, real):
+def test_the_locale_audit_covers_every_language(bundle, built_bundle, real):
     rows = [row for path in (real / "ways").rglob("*.locales.jsonl") for row in read_rows(path)]
     audit = ways_json("tune", "locale", "--ways", real / "ways")
     assert audit["languages"].keys() == {row["lang"].lower() for row in rows}

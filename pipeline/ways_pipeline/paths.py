@@ -48,4 +48,6 @@ def lane_model(lane: str) -> Path:
 def starter() -> Path:
     """This project's own pipeline and data: packed into a wheel, or in place in a checkout."""
     package = Path(__file__).parent
-    return package / "starter" if (package / "starter").is_dir() else package.parents[1]
+    if (package / "starter").is_dir():
+        return package / "starter"
+    return package.parents[1]

@@ -37,7 +37,8 @@ def derive_recipe(model: str, revision: str | None, folder: Path) -> Recipe:
 
 def _cached(model: str, revision: str, name: str) -> Path:
     """Loading the model has just fetched it, if the model has such a file."""
-    if not isinstance(path := try_to_load_from_cache(model, name, revision=revision), str):
+    path = try_to_load_from_cache(model, name, revision=revision)
+    if not isinstance(path, str):
         raise NoRecipeError(f"the hub has no {name} for it")
     return Path(path)
 
@@ -53,7 +54,8 @@ def _placements(hub_weights: Path, folder: Path) -> Iterator[Placement]:
         by_size[hub[name].size].append(name)
     weights = np.memmap(folder / WEIGHTS, np.uint8, "r")
     for tensor in onnx.load(folder / GRAPH, load_external_data=False).graph.initializer:
-        if not (place := {entry.key: entry.value for entry in tensor.external_data}):
+        place = {entry.key: entry.value for entry in tensor.external_data}
+        if not place:
             continue
         dtype = onnx.helper.tensor_dtype_to_np_dtype(tensor.data_type).name
         offset = int(place["offset"])

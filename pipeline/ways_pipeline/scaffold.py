@@ -55,7 +55,7 @@ def _write_pipeline(folder: Path) -> None:
     for name in _SHARED_FILES:
         shutil.copyfile(paths.starter() / name, folder / name)
     with _editing(folder / paths.PARAMS) as params:
-        # This project's bundle keeps the rule that it was released with. A new one takes the better.
+        # Our own bundle keeps the rule that it was released with. A new one takes the better rule.
         params["runtime"]["fire_rule"] = "fitted"
     with _editing(folder / "dvc.yaml") as pipeline:
         for stage in pipeline["stages"].values():
@@ -125,10 +125,14 @@ def _write_requirements(folder: Path, source: str) -> Iterator[str]:
 def _as_pip_url(source: str) -> str:
     if os.path.isdir(source):
         return Path(source).resolve().as_uri()
-    if found := re.fullmatch(r"(\w+@[\w.-]+):(.+)", source):
+    found = re.fullmatch(r"(\w+@[\w.-]+):(.+)", source)
+    if found:
         return f"git+ssh://{found[1]}/{found[2]}"
     is_archive = urlparse(source).path.endswith((".whl", ".zip", ".tar.gz"))
-    url = source if is_archive or source.startswith("git+") else f"git+{source}"
+    if is_archive or source.startswith("git+"):
+        url = source
+    else:
+        url = f"git+{source}"
     # The pip that comes with Python 3.11 refuses a git URL with no host.
     return url.replace("git+file:///", "git+file://localhost/", 1)
 
@@ -136,10 +140,13 @@ def _as_pip_url(source: str) -> str:
 def _own_source() -> str:
     """Where pip says that this copy came from."""
     origin = json.loads(distribution("ways-runtime").read_text("direct_url.json") or "{}")
-    if version_control := origin.get("vcs_info"):
+    version_control = origin.get("vcs_info")
+    if version_control:
         return f"git+{origin['url']}@{version_control['commit_id']}"
     url = str(origin.get("url", ""))
-    return unquote(urlparse(url).path) if "dir_info" in origin else url
+    if "dir_info" in origin:
+        return unquote(urlparse(url).path)
+    return url
 
 
 def _run(command: list[str], folder: Path) -> None:

@@ -38,7 +38,8 @@ def verdicts(params: Params) -> list[Verdict]:
 
 def _lane(lane: str, params: Params) -> Verdict:
     subject, fit, floor = f"lane {lane}", read_json(paths.fit(lane)), params.gate.auc_floor
-    if failure := lane_failure(fit, floor):
+    failure = lane_failure(fit, floor)
+    if failure:
         if fit["curve"] is None and not params.calibrate.borrow:
             failure += (
                 f"; write probes of both labels in {paths.CALIBRATION_PROBES}, "

@@ -66,7 +66,8 @@ class Row:
     def refuse_typos(self, known: Collection[str]) -> None:
         """Other keys are the writer's own notes, but a misspelt one would be lost in silence."""
         for key in self.fields.keys() - known:
-            if meant := nearest(key, set(known) - self.fields.keys(), _TYPO_LIKENESS):
+            meant = nearest(key, set(known) - self.fields.keys(), _TYPO_LIKENESS)
+            if meant:
                 raise InvalidError(f"unknown key `{key}`", f"rename `{key}` to `{meant}`")
 
     def optional(self, key: str, convert: Callable[[Any], T], default: T) -> T:
@@ -91,7 +92,8 @@ def read_rows(
     """Each good row of a JSONL file. Blank lines and `#` comments are passed over."""
     parsed = []
     for number, line in enumerate((read_text(path, problems, max_bytes) or "").split("\n"), 1):
-        if (content := line.strip()) and not content.startswith("#"):
+        content = line.strip()
+        if content and not content.startswith("#"):
             at = Location(path, number)
             with problems.catching(at):
                 parsed.append(parse(Row(at, _json_object(content))))

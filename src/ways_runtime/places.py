@@ -21,7 +21,8 @@ class Places:
     @classmethod
     def of(cls, environment: Mapping[str, str]) -> Self:
         claude = Path(environment.get("CLAUDE_CONFIG_DIR") or "~/.claude").expanduser()
-        if named := environment.get("WAYS_HOME"):
+        named = environment.get("WAYS_HOME")
+        if named:
             home = Path(named).expanduser().absolute()
             return cls(home, home / "state", home / "cache", home, claude)
 

@@ -85,7 +85,8 @@ class Problems(list[Problem]):
         return dict(sorted(kinds.items()))
 
     def raise_errors(self) -> None:
-        if errors := self.errors:
+        errors = self.errors
+        if errors:
             raise WaysError("\n".join(map(str, errors)))
 
 
@@ -98,4 +99,6 @@ def nearest(word: str, known: Iterable[str], likeness: float = 0.6) -> str | Non
 def suggest(word: str, known: Iterable[str], otherwise: str) -> str:
     """A remedy for a name that is not among the known ones."""
     match = nearest(word, known)
-    return f"did you mean `{match}`?" if match else otherwise
+    if match:
+        return f"did you mean `{match}`?"
+    return otherwise

@@ -20,7 +20,8 @@ def text(value: object) -> str:
 
 
 def filled(value: object) -> str:
-    if not (stripped := text(value).strip()):
+    stripped = text(value).strip()
+    if not stripped:
         raise InvalidError("it is empty", "fill it in, or remove the row")
     # JSON can spell half a surrogate pair, which no file that we write could hold.
     return stripped.encode(errors="replace").decode()
@@ -41,7 +42,10 @@ def number(value: object, low: float = 0, high: float = math.inf) -> float:
             f"{value!r} is not a number", "write digits, with a point for any decimals"
         ) from None
     if not (math.isfinite(parsed) and low <= parsed <= high):
-        bounds = f"of {low:g} or more" if math.isinf(high) else f"from {low:g} to {high:g}"
+        if math.isinf(high):
+            bounds = f"of {low:g} or more"
+        else:
+            bounds = f"from {low:g} to {high:g}"
         raise InvalidError(f"{value} is out of range", f"write a number {bounds}")
     return parsed
 

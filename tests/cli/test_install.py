@@ -5,7 +5,7 @@ import shutil
 import pytest
 
 from support.claude import Claude
-from support.files import edit_manifest, write
+from support.files import write
 from support.programs import ways, ways_json
 
 THEIRS = {
@@ -16,17 +16,8 @@ THEIRS = {
 
 
 @pytest.fixture
-def small(built_bundle, tmp_path):
-    """Without the multilingual lane, which is most of what there is to copy and hash."""
-
-    def drop_lane(manifest):
-        del manifest["lanes"]["multi"], manifest["calibration"]["multi"]
-        manifest["files"] = {k: v for k, v in manifest["files"].items() if k[:6] != "multi/"}
-
-    folder = shutil.copytree(built_bundle, tmp_path / "bundle")
-    shutil.rmtree(folder / "multi")
-    edit_manifest(folder, drop_lane)
-    return folder
+def small(carried_bundle, tmp_path):
+    return shutil.copytree(carried_bundle, tmp_path / "bundle")
 
 
 def test_install_can_be_repeated_and_uninstall_restores_the_settings(small, user):

@@ -76,7 +76,7 @@ def test_a_call_asked_again_gets_the_output_that_was_claimed_for_it(claude, user
     user.write_way("t/a", "pattern: alpha")
     payload = b'{"hook_event_name": "UserPromptSubmit", "prompt": "alpha"}'
     first, again, another = (
-        Answerer().answer(Call(call, ".", os.environ, payload, deadline=1e12))
+        Answerer().answer(Call(call, "claude", ".", os.environ, payload, deadline=1e12))
         for call in ("one", "one", "two")
     )
     assert b"[[t/a]]" in first

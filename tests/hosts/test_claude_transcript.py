@@ -5,10 +5,10 @@ from pathlib import Path
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from ways_runtime.session.transcript import Transcript
 
 from support.claude import assistant_row
 from support.files import write_rows
+from ways_runtime.hosts.claude.transcript import ClaudeTranscript
 
 
 def human(content, **flags):
@@ -35,7 +35,7 @@ ROWS = st.lists(
 
 @pytest.fixture
 def transcript(tmp_path):
-    return lambda *rows: Transcript(str(write_rows(tmp_path / "t.jsonl", *rows)))
+    return lambda *rows: ClaudeTranscript(str(write_rows(tmp_path / "t.jsonl", *rows)))
 
 
 def test_usage_is_the_last_real_replys_and_rows_are_never_added_up(transcript):
@@ -75,8 +75,8 @@ def test_with_no_usable_offset_only_the_current_turn_is_read(transcript):
 
 @pytest.mark.parametrize("path", ["", ".", "missing.jsonl", "a\0b"])
 def test_a_transcript_that_is_not_there_says_nothing(path):
-    assert Transcript(path).usage() is None
-    assert Transcript(path).queued_messages(None) == ([], 0)
+    assert ClaudeTranscript(path).usage() is None
+    assert ClaudeTranscript(path).queued_messages(None) == ([], 0)
 
 
 def test_a_huge_transcript_is_not_read_whole(tmp_path):
@@ -84,7 +84,7 @@ def test_a_huge_transcript_is_not_read_whole(tmp_path):
     with path.open("w") as file:
         file.seek(2**40)  # A terabyte of hole, which no reader could get through.
         file.write(f"\n{json.dumps(assistant_row('a', 7))}\n{json.dumps(queued('b'))}\n")
-    huge = Transcript(str(path))
+    huge = ClaudeTranscript(str(path))
     assert (huge.usage().tokens, huge.prose_since_human_turn()) == (7, "a")
     assert huge.queued_messages(0)[0] == ["b"]
 
@@ -97,10 +97,10 @@ def test_reading_while_it_is_written_agrees_with_reading_it_whole(rows, pauses):
         path = Path(folder, "t.jsonl")
         for share in [*sorted(pauses), 1]:
             path.write_bytes(content[: int(share * len(content))])
-            found, offset = Transcript(str(path)).queued_messages(offset)
+            found, offset = ClaudeTranscript(str(path)).queued_messages(offset)
             messages += found
         path.write_bytes(content + b'{"type": "assistant", "message": {"usage": {"inp')
-        usage = Transcript(str(path)).usage()
+        usage = ClaudeTranscript(str(path)).usage()
 
     assert messages == [row["content"] for row in rows if "operation" in row]
     replies = [row["message"]["usage"] for row in rows if "some-model" in str(row)]

@@ -11,9 +11,10 @@ from ways_runtime.bundle.manifest import LateInteraction
 from ways_runtime.library.way import Way
 from ways_runtime.matching.decide import Evidence, Hit, Thresholds, decide
 from ways_runtime.matching.late import late_interaction
+from ways_runtime.rules.fitted import fitted_thresholds
 from ways_runtime.settings import Settings
 
-THRESHOLDS = Thresholds.reference(Settings())
+THRESHOLDS = Thresholds.of(Settings())
 EN, MULTI = "semantic:embedding:en", "semantic:embedding:multi"
 KEYWORD = {0: Hit("keyword", "word", needs_floor=True)}
 
@@ -74,7 +75,7 @@ def test_an_ancestor_shown_earlier_or_fired_now_lowers_the_threshold(probability
 
 @pytest.mark.parametrize(("probability", "fires"), [(0.3, True), (0.299, False)])
 def test_a_boost_stops_at_its_floor(probability, fires):
-    thresholds = Thresholds.reference(Settings(parent_threshold_multiplier=0.1))
+    thresholds = Thresholds.of(Settings(parent_threshold_multiplier=0.1))
     assert decided({"a/b": probability}, shown=["a"], thresholds=thresholds)["a/b"].fired == fires
 
 
@@ -99,7 +100,7 @@ def test_late_interaction_alone_decides_the_semantic_channel():
     [(0.3, [], "fired"), (0.299, [], "keyword-gated"), (0.241, ["a"], "fired")],
 )
 def test_the_fitted_rule_has_its_own_threshold_and_no_keyword_floor(probability, shown, outcome):
-    thresholds = Thresholds.fitted(Settings(), 0.3)
+    thresholds = fitted_thresholds(Settings(), 0.3)
     way = decided({"a/b": probability}, KEYWORD, shown, thresholds)["a/b"]
     assert way.outcome == outcome
     assert way.channel != "keyword"

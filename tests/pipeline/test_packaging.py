@@ -9,10 +9,9 @@ import pytest
 import yaml
 
 from support.claude import Claude
-from support.files import write_way
+from support.files import ABOUT_BAKING, write_way
 from support.programs import REPOSITORY, run
-
-PROMPT = "write the commit message for this change"
+from support.repository import Repository
 
 
 def new_venv(folder, requirement):
@@ -27,7 +26,7 @@ def scratch(tmp_path):
     return tmp_path / "scratch"
 
 
-def test_a_team_builds_its_own_bundle_and_a_teammate_installs_it(wheel, real, user, scratch):
+def test_a_team_builds_its_own_bundle_and_a_teammate_installs_it(wheel, user, scratch):
     source = wheel.as_uri()
 
     def fired(environment, bundle, session):
@@ -35,15 +34,19 @@ def test_a_team_builds_its_own_bundle_and_a_teammate_installs_it(wheel, real, us
         claude = Claude(user, user.installed_command(), session)
         assert environment["PATH"].split(os.pathsep)[0] in claude.command
         claude.environment = environment
-        assert claude.prompt(PROMPT).context
+        assert claude.prompt(ABOUT_BAKING).context
         return [event["way"] for event in user.events("way_fired")]
 
     maintainer = new_venv(scratch / "maintainer", f"ways-runtime[pipeline] @ {source}")
-    team, data = scratch / "team", ("--ways", real / "ways", "--probes", real / "probes.jsonl")
+    own = Repository(scratch / "own")
+    own.write_small_library()
+    team, data = scratch / "team", ("--ways", own.ways, "--probes", own.probes)
     run("ways-pipeline", "init", team, *data, "--from", source, env=maintainer)
+    with Repository(team).params() as params:
+        del params["lanes"]["multi"]
     run("dvc", "repro", cwd=team, env=maintainer)
     first = fired(maintainer, team / "data/bundle", "maintainer")
-    assert "softwaredev/delivery/commits" in first
+    assert first == ["food/bread"]
 
     workflow = yaml.safe_load((team / ".github/workflows/bundle.yml").read_text())
     published = [step.get("with", {}).get("path") for step in workflow["jobs"]["build"]["steps"]]

@@ -31,7 +31,10 @@ def fit_curve(cosines: Floats, labels: Labels) -> Curve:
         raise UnfittableError("there are no probes" if not len(labels) else "there is one probe")
     if labels.all() or not labels.any():
         raise UnfittableError(f"every probe has label {int(labels[0])}")
-    targets = _softened(labels) if is_separable(cosines, labels) else labels.astype(float)
+    if is_separable(cosines, labels):
+        targets = _softened(labels)
+    else:
+        targets = labels.astype(float)
     # Each probe counts as a positive and a negative, weighted by its target.
     model = LogisticRegression(C=np.inf, tol=1e-10, max_iter=10_000).fit(
         np.tile(cosines, 2)[:, None],
@@ -57,7 +60,8 @@ def _softened(labels: Labels) -> Floats:
 def cross_validated(cosines: Floats, labels: Labels, ways: Sequence[str], folds: int) -> Floats:
     """Each probe's probability from a fit that saw no probe of its way. NaN if there is none."""
     probabilities = np.full(len(labels), np.nan)
-    if (folds := min(folds, len(set(ways)))) < 2:
+    folds = min(folds, len(set(ways)))
+    if folds < 2:
         return probabilities
     for seen, unseen in GroupKFold(folds).split(cosines, labels, ways):
         if 0 < labels[seen].sum() < len(seen):

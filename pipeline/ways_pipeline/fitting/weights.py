@@ -155,7 +155,10 @@ def _classifier(vectors: Floats, labels: Labels, params: FitRuleParams) -> Linea
 def _logistic(inputs: Floats, labels: Labels, c: float) -> Linear:
     if labels.all() or not labels.any():
         raise UnfittableError("the training turns give examples of only one class")
-    solver = "newton-cholesky" if len(inputs) > 10 * inputs.shape[1] else "lbfgs"
+    if len(inputs) > 10 * inputs.shape[1]:
+        solver = "newton-cholesky"
+    else:
+        solver = "lbfgs"
     model = LogisticRegression(C=c, solver=solver, tol=1e-6, max_iter=1000)
     model.fit(inputs.astype(float), labels)
     return Linear(model.coef_[0].round(_DECIMALS), round(float(model.intercept_[0]), _DECIMALS))

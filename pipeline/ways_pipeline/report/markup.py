@@ -20,7 +20,10 @@ def plain(text: object, most: int | None = None) -> str:
 def number(value: float | None, interval: Sequence[float] | None = None, digits: int = 3) -> str:
     if value is None:
         return "–"
-    bounds = f" ({interval[0]:.{digits}f}–{interval[1]:.{digits}f})" if interval else ""
+    if interval:
+        bounds = f" ({interval[0]:.{digits}f}–{interval[1]:.{digits}f})"
+    else:
+        bounds = ""
     return f"{value:.{digits}f}{bounds}"
 
 
@@ -40,4 +43,6 @@ def write_tsv(path: Path, header: Sequence[str], rows: Iterable[Sequence[object]
 def _cell(value: object) -> str:
     text = one_line(str(value))
     # A spreadsheet would take it for a formula.
-    return f"'{text}" if text.startswith(("=", "+", "-", "@")) else text
+    if text.startswith(("=", "+", "-", "@")):
+        return f"'{text}"
+    return text

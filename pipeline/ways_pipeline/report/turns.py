@@ -45,7 +45,8 @@ def turns_section(evaluation: Json) -> Iterator[str]:
     test = {rule: splits["test"] for rule, splits in evaluation["rules"].items()}
     if test["reference"]["turns"]:
         yield from _test_breakdowns(test)
-    if sweeps := evaluation["sweeps"]:
+    sweeps = evaluation["sweeps"]
+    if sweeps:
         draw_sweeps(paths.REPORTS / "figures" / "gates.png", sweeps)
         yield "### The late-interaction gates"
         turns = next(iter(sweeps.values()))[0]["turns"]

@@ -33,11 +33,13 @@ def run(params: Params) -> None:
     for lane in params.lanes:
         shutil.copytree(paths.VECTORS / lane, paths.CANDIDATE / lane)
         for name in (*FILES, RECIPE):
-            if (source := paths.ENCODERS / lane / name).exists():
+            source = paths.ENCODERS / lane / name
+            if source.exists():
                 shutil.copyfile(source, paths.CANDIDATE / lane / name)
         counts[f"corpus_{lane}"] = _write_corpus(embeddable, lane)
         fit = tables.read_json(paths.fit(lane))
-        if failure := lane_failure(fit, params.gate.auc_floor):
+        failure = lane_failure(fit, params.gate.auc_floor)
+        if failure:
             uncalibrated[lane] = failure
         else:
             curves[lane] = Curve(**fit["curve"])

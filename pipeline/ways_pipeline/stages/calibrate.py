@@ -33,13 +33,13 @@ def run(params: Params, lane: str) -> None:
 def _cosines(probes: Sequence[Probe], lane: str, params: Params) -> Floats:
     digests = {way.id: way.digest for way in tables.read_ways()}
     vectors = load_vectors(paths.VECTORS / lane)
-    surfaces = [Query("prompt", probe.prompt).surface(params.text).whole for probe in probes]
+    excerpts = [Query("prompt", probe.prompt).excerpt(params.text).whole for probe in probes]
     encoder = cached_encoder(lane)
-    embed_ahead(encoder, surfaces, "Embedding probes")
+    embed_ahead(encoder, excerpts, "Embedding probes")
     return np.array(
         [
-            Stack([vectors[digests[probe.way]].aliases]).cosines(encoder.encode([surface])).item()
-            for probe, surface in zip(probes, surfaces, strict=True)
+            Stack([vectors[digests[probe.way]].aliases]).cosines(encoder.encode([excerpt])).item()
+            for probe, excerpt in zip(probes, excerpts, strict=True)
         ]
     )
 

@@ -83,7 +83,10 @@ def run(params: Params, lane: str) -> None:
     hashes = "".join(file_hash(folder / name) for name in FILES)
     fingerprint = hashlib.sha256(hashes.encode()).hexdigest()[:16]
     # A folder's path belongs to this machine, and a bundle holds none.
-    name = Path(wanted.model).name if Path(wanted.model).is_dir() else wanted.model
+    if Path(wanted.model).is_dir():
+        name = Path(wanted.model).name
+    else:
+        name = wanted.model
     revision = model.model_card_data.base_model_revision
     write_json(paths.lane_model(lane), asdict(LaneModel(name, revision, width, fingerprint)))
     try:

@@ -11,6 +11,7 @@ from ways_pipeline.trial import Trial
 from ways_runtime.bundle.fitted import RULE, read_rules
 from ways_runtime.bundle.manifest import LateInteraction
 from ways_runtime.library.labels import Turn
+from ways_runtime.registry import RULES
 from ways_runtime.review.evaluation import Result, summarise
 from ways_runtime.review.figures import figures, tally
 
@@ -20,9 +21,9 @@ _HELD_OUT = ("validation", "test")
 def run(params: Params) -> None:
     turns = tables.read_turns()
     trial = Trial(read_rules(paths.RULE / RULE) if (paths.RULE / RULE).exists() else None)
-    names = ("reference", "fitted") if trial.bundle.rules else ("reference",)
+    names = [name for name in RULES if trial.scanner(name, "en").rule_name == name]
     results = {rule: trial.run(turns, rule) for rule in names}
-    default = trial.settings.fire_rule if trial.bundle.rules else "reference"
+    default = trial.scanner(trial.settings.fire_rule, "en").rule_name
     evaluation = {
         "turns": len(turns),
         "default_rule": default,

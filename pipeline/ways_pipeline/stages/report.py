@@ -55,7 +55,8 @@ def _coverage(bundle: Bundle, probes: Sequence[Probe], turns: int, params: Param
         "[ways.tsv](ways.tsv) lists every way."
     )
     yield f"Embeddable ways with no probe: {', '.join(map(plain, unprobed)) or 'none'}."
-    if warnings := tables.read_json(paths.PARSE_NOTES)["warnings"]:
+    warnings = tables.read_json(paths.PARSE_NOTES)["warnings"]
+    if warnings:
         yield f"Warnings: {', '.join(f'{kind} ({count})' for kind, count in warnings.items())}."
     yield (
         f"Brackets hold {params.bootstrap.confidence:.0%} bootstrap intervals. Cross-validation "

@@ -32,7 +32,8 @@ class VectorCache:
         with self._lock, suppress(sqlite3.Error):
             for text in texts:
                 query = "SELECT vector FROM vectors WHERE key = ?"
-                if row := self._database().execute(query, [_key(fingerprint, text)]).fetchone():
+                row = self._database().execute(query, [_key(fingerprint, text)]).fetchone()
+                if row:
                     found[text] = np.frombuffer(row[0], np.float32)
         return found
 
@@ -61,11 +62,14 @@ class CachingEncoder:
 
     def encode(self, texts: Sequence[str]) -> Floats:
         vectors = self._cache.get(self._fingerprint, texts)
-        if missing := [text for text in dict.fromkeys(texts) if text not in vectors]:
+        missing = [text for text in dict.fromkeys(texts) if text not in vectors]
+        if missing:
             fresh = dict(zip(missing, self._encoder.encode(missing), strict=True))
             self._cache.put(self._fingerprint, fresh)
             vectors |= fresh
-        return np.stack([vectors[text] for text in texts]) if texts else self._encoder.encode([])
+        if texts:
+            return np.stack([vectors[text] for text in texts])
+        return self._encoder.encode([])
 
 
 def _connect(path: Path | None) -> sqlite3.Connection:

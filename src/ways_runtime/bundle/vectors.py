@@ -59,7 +59,9 @@ class Passages:
 
 
 def aliases_on(lane: str, way: Way) -> tuple[Alias, ...]:
-    return way.aliases[:1] if lane == ENGLISH else way.aliases
+    if lane == ENGLISH:
+        return way.aliases[:1]
+    return way.aliases
 
 
 def save_vectors(folder: Path, by_digest: Mapping[str, WayVectors], width: int) -> None:
@@ -80,10 +82,12 @@ def load_vectors(folder: Path) -> dict[str, WayVectors]:
     rows = json.loads((folder / ROWS).read_bytes())
     for row, (digest, (alias_count, chunk_count)) in enumerate(rows.items()):
         by_digest[digest] = WayVectors(
-            aliases[alias : (alias := alias + alias_count)],
-            chunks[chunk : (chunk := chunk + chunk_count)],
+            aliases[alias : alias + alias_count],
+            chunks[chunk : chunk + chunk_count],
             profiles[row : row + 1],
         )
+        alias += alias_count
+        chunk += chunk_count
     if (alias, chunk, len(rows)) != (len(aliases), len(chunks), len(profiles)):
         raise ValueError(f"{ROWS} does not describe the vectors beside it")
     return by_digest

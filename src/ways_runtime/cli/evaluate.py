@@ -32,7 +32,8 @@ def evaluate(
     """Measure recall, precision, F1 and quiet on FILE's labelled turns. Exit 1 if a pin breaks."""
     workspace = opening.open_and_announce(ways, {"fire_rule": rule, "language": language})
     by_meaning = any(way.embeddable for way in workspace.library.ways)
-    if by_meaning and (faults := workspace.bundle_faults()):
+    faults = workspace.bundle_faults()
+    if by_meaning and faults:
         raise WaysError(f"no figures, since they would not be the rule's own: {faults[0]}")
     names, problems = WayNames(way.id for way in workspace.library.ways), Problems()
     turns = [turn for turn in read_turns(file, names, problems) if split in (None, turn.split)]
@@ -73,13 +74,17 @@ def _print(summary: Mapping[str, Any]) -> None:
             for name, own in groups.items()
         ),
     )
-    if lost := summary["lost_at"]:
+    lost = summary["lost_at"]
+    if lost:
         say(f"\nExpected ways were lost as: {', '.join(f'{k} {n}' for k, n in lost.items())}")
-    if confusions := summary["confusions"]:
+    confusions = summary["confusions"]
+    if confusions:
         say("\nMost often confused", bold=True)
         rows = ((row["expected"] or "(nothing)", row["fired"], row["turns"]) for row in confusions)
         print_table(["expected", "fired", "turns"], rows)
 
 
 def _with_interval(value: float | None, interval: list[float] | None) -> str:
-    return f"{number(value)} ({interval[0]:.2f}–{interval[1]:.2f})" if interval else number(value)
+    if interval:
+        return f"{number(value)} ({interval[0]:.2f}–{interval[1]:.2f})"
+    return number(value)

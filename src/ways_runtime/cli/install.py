@@ -75,7 +75,8 @@ def _describe(bundle: Bundle, link: Path) -> None:
     manifest = bundle.manifest
     say(f"Bundle {manifest.id}: {manifest.counts.get('ways', 0)} ways, and every hash matches.")
     with suppress(BundleError):
-        if (former := Manifest.read(link)).id != manifest.id:
+        former = Manifest.read(link)
+        if former.id != manifest.id:
             say(f"It replaces bundle {former.id}, of {former.counts.get('ways', 0)} ways.")
     scripts = bundles.scripts_in(bundle)
     say("It brings these scripts, which will run as you:" if scripts else "It brings no scripts.")

@@ -114,7 +114,10 @@ def _session_events(session: str | None) -> tuple[str | None, list[events.Event]
     with store.inspected(Places.of(os.environ).store) as database:
         if session is None:
             session = events.latest_session(database, current_project(os.environ))
-        logged = [] if session is None else events.events_of_session(database, session)
+        if session is None:
+            logged = []
+        else:
+            logged = events.events_of_session(database, session)
     if not logged:
         unknown = f"Nothing is logged for session {session}; leave out --session for the latest."
         say(_NOTHING_LOGGED if session is None else unknown, aside=True)
@@ -154,7 +157,8 @@ _QUESTIONS = {
 
 def _print_audit(review: Mapping[str, Any]) -> None:
     for section, question in _QUESTIONS.items():
-        if rows := review[section]:
+        rows = review[section]
+        if rows:
             say(question, bold=True)
             header = [key.replace("_", " ") for key in rows[0]]
             print_table(header, (list(_cells(row)) for row in rows[:_ROWS_SHOWN]))

@@ -60,7 +60,8 @@ def _roots(folder: Path | None, workspace: Workspace) -> list[Root]:
     if folder or _PIPELINE_WAYS.is_dir():
         return [Root("lint", folder or _PIPELINE_WAYS)]
     roots = [tree.root for tree in workspace.library.trees if tree.root.name != "core"]
-    if present := [root for root in roots if root.folder.is_dir()]:
+    present = [root for root in roots if root.folder.is_dir()]
+    if present:
         return present
     looked = ", ".join(str(path) for path in (_PIPELINE_WAYS, *(root.folder for root in roots)))
     raise WaysError(f"there are no ways in {looked}; name the folder to lint")

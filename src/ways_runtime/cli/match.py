@@ -53,11 +53,10 @@ def match(
     """Explain which ways TEXT fires, and why the others fall short."""
     if (text is None) == (batch is None):
         raise click.UsageError("give either TEXT or --batch FILE")
-    queries = (
-        _read_batch(batch, surface)
-        if batch
-        else [Query(surface, text or "", response, description)]
-    )
+    if batch:
+        queries = _read_batch(batch, surface)
+    else:
+        queries = [Query(surface, text or "", response, description)]
     workspace = opening.open_and_announce(ways, {"fire_rule": rule, "language": language})
     for query in queries:
         situation = Situation(query.usual_scope, workspace.project)
@@ -88,9 +87,10 @@ def _read_batch(path: Path, surface: str) -> list[Query]:
 def _explain(decision: Decision, workspace: Workspace, show_all: bool) -> None:
     say(f"Fired: {', '.join(decision.fired) or 'nothing'} (tier: {decision.tier})", bold=True)
     also_rans = [c for c in decision.candidates if c.outcome in ("not-admitted", "below-threshold")]
-    hidden = (
-        [] if show_all else also_rans[0 if decision.tier == "keyword-only" else _ALSO_RANS_SHOWN :]
-    )
+    if show_all:
+        hidden = []
+    else:
+        hidden = also_rans[0 if decision.tier == "keyword-only" else _ALSO_RANS_SHOWN :]
     listed = decision.candidates[: len(decision.candidates) - len(hidden)]
     if listed:
         print_table(
@@ -109,7 +109,8 @@ def _explain(decision: Decision, workspace: Workspace, show_all: bool) -> None:
         say(f"{len(hidden)} more in play fell further short; --all lists them.")
     if decision.checks:
         say(f"Checks that match: {', '.join(decision.checks)}")
-    if explained := [c for c in listed if c.contributions][: None if show_all else 4]:
+    explained = [c for c in listed if c.contributions][: None if show_all else 4]
+    if explained:
         say("\nWhat each feature adds to the logit:", bold=True)
         parts = [c.contributions or {} for c in explained]
         rows = ((name, *(f"{own[name]:+.2f}" for own in parts)) for name in parts[0])

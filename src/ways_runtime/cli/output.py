@@ -26,7 +26,9 @@ def print_json(content: object, *, one_line: bool = False) -> None:
 
 
 def number(value: float | None, digits: int = 2) -> str:
-    return "" if value is None else f"{value:.{digits}f}"
+    if value is None:
+        return ""
+    return f"{value:.{digits}f}"
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

@@ -72,11 +72,17 @@ def _summary(found: Json) -> Iterator[tuple[str, str]]:
 
 
 def _calibration(lane: Json) -> str:
-    if not (curve := lane["calibration"]):
+    curve = lane["calibration"]
+    if not curve:
         return "uncalibrated"
-    quality = "borrowed, with no AUC" if curve["auc"] is None else f"AUC {curve['auc']:.3f}"
+    if curve["auc"] is None:
+        quality = "borrowed, with no AUC"
+    else:
+        quality = f"AUC {curve['auc']:.3f}"
     return f"a {curve['a']:.2f}, b {curve['b']:.2f}, {quality}"
 
 
 def _spelled(value: object) -> str:
-    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+    if isinstance(value, str):
+        return value
+    return json.dumps(value, ensure_ascii=False)

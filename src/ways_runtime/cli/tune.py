@@ -58,7 +58,8 @@ def _alias_vectors(ways: list[Way], workspace: Workspace) -> dict[str, Floats]:
 
 
 def _print(scores: list[LocaleScore], floors: LocaleFloors) -> None:
-    if flagged := [score for score in scores if score.flags]:
+    flagged = [score for score in scores if score.flags]
+    if flagged:
         print_table(
             ["way", "lang", "fidelity", "discrimination", "low", "confused with"],
             (

@@ -88,7 +88,10 @@ class Delivery:
     def _show_check(self, offer: CheckOffer, earlier_fires: int) -> None:
         way, check, marker = offer.way, offer.way.check, self._markers.get(offer.way.id)
         assert check
-        since = max(self._conversation.state.scans - marker.scan, 0) if marker else None
+        if marker:
+            since = max(self._conversation.state.scans - marker.scan, 0)
+        else:
+            since = None
         distance = checks.distance(since)
         score = checks.check_score(offer.match, distance, earlier_fires)
         if score < check.threshold:

@@ -60,7 +60,10 @@ class Judge:
         """The answer's text. One try."""
         deadline = time.monotonic() + seconds_left
         client = _within(seconds_left, self._connect)
-        send = self._ask_anthropic if self.package == "anthropic" else self._ask_openai
+        if self.package == "anthropic":
+            send = self._ask_anthropic
+        else:
+            send = self._ask_openai
         # Closing the client ends a request that we have given up on.
         with client:
             seconds = min(JUDGE_SECONDS, deadline - time.monotonic())
@@ -104,7 +107,8 @@ class Judge:
 
 
 def _raise_error_in_body(reply: object) -> None:
-    if error := getattr(reply, "error", None):
+    error = getattr(reply, "error", None)
+    if error:
         code = error.get("code") if isinstance(error, dict) else None
         status = code if isinstance(code, int) else None
         raise JudgeError("the server reported an error inside an HTTP 200", status)
@@ -135,7 +139,8 @@ def _described(error: Exception) -> JudgeError:
         return error
     if isinstance(error, ImportError):
         return JudgeError("its client is not installed; install ways-runtime with `[judge]`")
-    if (response := getattr(error, "response", None)) is not None:
+    response = getattr(error, "response", None)
+    if response is not None:
         status = response.status_code
         return JudgeError(f"HTTP {status}", status, response.headers.get("retry-after", ""))
     return JudgeError(f"the request failed with {type(error).__name__}")

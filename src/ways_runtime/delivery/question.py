@@ -57,7 +57,8 @@ def read_answer(answer: str, ids: Collection[str]) -> dict[str, float]:
         verdicts = {verdict["id"]: _p_yes(verdict) for verdict in json.loads(answer)["verdicts"]}
     except (ValueError, KeyError, TypeError, AttributeError):
         raise JudgeError("the answer is not the JSON that was asked for") from None
-    if missing := [way for way in ids if way not in verdicts]:
+    missing = [way for way in ids if way not in verdicts]
+    if missing:
         raise JudgeError(f"the answer has no verdict on {', '.join(missing)}")
     return {way: verdicts[way] for way in ids}
 

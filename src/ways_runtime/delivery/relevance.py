@@ -26,7 +26,7 @@ class Pause(NamedTuple):
 
 
 def configured_judge(workspace: Workspace) -> Judge | None:
-    """Only a key file turns the judge on. A key in the environment is the user's, for other uses."""
+    """Only a key file turns the judge on. A key in the environment may be meant for other uses."""
     settings = workspace.settings
     key_file = workspace.places.key_file(settings.gate_engine)
     if settings.gate_mode == "off" or not key_file.is_file():
@@ -41,7 +41,9 @@ def current_pause(database: sqlite3.Connection, workspace: Workspace) -> Pause |
     saved = workspace.places.key_file(engine).stat().st_mtime
     query = "SELECT until, status FROM pauses WHERE engine = ? AND until > ? AND at > ?"
     row = database.execute(query, [engine, time.time(), saved]).fetchone()
-    return Pause(*row) if row else None
+    if row:
+        return Pause(*row)
+    return None
 
 
 class RelevanceScreen:
@@ -79,7 +81,8 @@ class RelevanceScreen:
         conversation, engine = recipient.conversation, recipient.workspace.settings.gate_engine
         ways = [offer.way for offer in offers]
         ids = [way.id for way in ways]
-        if pause := current_pause(conversation.database, recipient.workspace):
+        pause = current_pause(conversation.database, recipient.workspace)
+        if pause:
             conversation.log("gate_fallback", reason=f"paused after HTTP {pause.status}", ways=ids)
             return {}
         if self._judge_failed:

@@ -43,7 +43,8 @@ def _answer(host: str, started: float) -> bytes:
     payload = _read_payload()
     folder = _working_folder()
     environment = dict(posix.environ)
-    if home := ways_home(environment, folder):
+    home = ways_home(environment, folder)
+    if home:
         environment[b"WAYS_HOME"] = home
     call = (f"{time.time_ns()}-{posix.getpid()}", host, folder, environment, payload)
 
@@ -58,7 +59,9 @@ def _answer(host: str, started: float) -> bytes:
         reply = _work_alone(marshal.dumps((*call, started + _WHOLE_CALL_SECONDS)), environment)
     if not reply.endswith(END):
         return _last_resort(host, payload)
-    return b"" if reply == END else reply
+    if reply == END:
+        return b""
+    return reply
 
 
 def _last_resort(host: str, payload: bytes) -> bytes:
@@ -73,11 +76,14 @@ def ways_home(environment: Environment, folder: bytes) -> bytes:
     home = environment.get(b"WAYS_HOME", b"")
     if home.startswith(b"~/"):
         return environment.get(b"HOME", b"") + home[1:]
-    return home if not home or home.startswith(b"/") else folder + b"/" + home
+    if not home or home.startswith(b"/"):
+        return home
+    return folder + b"/" + home
 
 
 def run_folder(environment: Environment) -> bytes:
-    if home := environment.get(b"WAYS_HOME"):
+    home = environment.get(b"WAYS_HOME")
+    if home:
         return home + b"/run"
     shared = environment.get(b"XDG_RUNTIME_DIR") or environment.get(b"TMPDIR") or b"/tmp"
     return b"%s/ways-runtime-%d" % (shared, posix.getuid())
@@ -86,7 +92,10 @@ def run_folder(environment: Environment) -> bytes:
 def resident_name(environment: Environment) -> str:
     """Differs with each installed copy of the package, and with whatever moves the user's files."""
     places = (b"HOME", b"XDG_STATE_HOME", b"XDG_CACHE_HOME", b"XDG_DATA_HOME")
-    moved_by = [] if environment.get(b"WAYS_HOME") else [environment.get(key) for key in places]
+    if environment.get(b"WAYS_HOME"):
+        moved_by = []
+    else:
+        moved_by = [environment.get(key) for key in places]
     identity = ascii([__file__, posix.stat(__file__).st_mtime_ns, moved_by]).encode()
     return f"{int.from_bytes(identity) % (2**61 - 1):x}"
 
@@ -162,7 +171,8 @@ def _start_resident(name: str, environment: Environment) -> _socket.socket:
 
     with open(f"{name}.lock", "w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
-        if connection := _connect(name):
+        connection = _connect(name)
+        if connection:
             return connection
         if os.path.lexists(f"{name}.sock"):
             os.unlink(f"{name}.sock")
@@ -180,7 +190,8 @@ def _start_resident(name: str, environment: Environment) -> _socket.socket:
             )
         finally:
             listener.close()
-    if connection := _connect(name):
+    connection = _connect(name)
+    if connection:
         return connection
     raise ConnectionRefusedError(name)
 

@@ -25,6 +25,6 @@ def degradations(workspace: Workspace) -> Iterator[str]:
     judge = configured_judge(workspace)
     if judge and not find_spec(judge.package):
         yield (
-            f"the relevance gate has a key file, but `{judge.package}` is not installed; "
+            f"the judge has a key file, but `{judge.package}` is not installed; "
             "install ways-runtime with `[judge]`"
         )

@@ -32,7 +32,8 @@ def running() -> list[int]:
     pids = []
     for pid_file in _pid_files():
         with pid_file.open() as file:
-            if pid := _holder(file):
+            pid = _holder(file)
+            if pid:
                 pids.append(pid)
     return pids
 
@@ -43,7 +44,8 @@ def stop_all() -> list[int]:
     for pid_file in _pid_files():
         pid_file.with_suffix(".sock").unlink(missing_ok=True)
         with pid_file.open() as file:
-            if pid := _end_holder(file):
+            pid = _end_holder(file)
+            if pid:
                 stopped.append(pid)
     return stopped
 
@@ -66,7 +68,8 @@ def _holder(file: TextIO) -> int | None:
 
 
 def _end_holder(file: TextIO) -> int | None:
-    if pid := _holder(file):
+    pid = _holder(file)
+    if pid:
         with suppress(ProcessLookupError):
             os.kill(pid, signal.SIGKILL)
         fcntl.flock(file, fcntl.LOCK_EX)

@@ -27,7 +27,8 @@ class Workspaces:
         bundle = named_bundle(environment)
         slot = self._slot(places, project, bundle)
         with slot.opening:
-            if (old := slot.workspace) is None or not old.is_current():
+            old = slot.workspace
+            if old is None or not old.is_current():
                 slot.workspace = open_workspace(places, project, bundle)
                 if old and old.bundle and old.bundle is not slot.workspace.bundle:
                     # Projects that have gone quiet would keep the old encoders in memory.
@@ -39,5 +40,7 @@ class Workspaces:
 
 def named_bundle(environment: Mapping[str, str]) -> Path | None:
     """A relative path would take the bundle, and its scripts, from whichever project is open."""
-    named = environment.get("WAYS_BUNDLE")
-    return path if named and (path := Path(named).expanduser()).is_absolute() else None
+    path = Path(environment.get("WAYS_BUNDLE", "")).expanduser()
+    if path.is_absolute():
+        return path
+    return None

@@ -36,10 +36,12 @@ def _unpacked(archive: Path, scratch: Path) -> Path:
             f"{archive} cannot be unpacked ({cause}); name a bundle's folder, or a whole .tar.gz "
             "or .zip of one"
         ) from None
-    if manifests := sorted(scratch.rglob(MANIFEST), key=lambda path: len(path.parts)):
+    manifests = sorted(scratch.rglob(MANIFEST), key=lambda path: len(path.parts))
+    if manifests:
         return manifests[0].parent
     # A code host wraps what a workflow publishes in a zip of its own.
-    if len(inside := list(scratch.iterdir())) == 1 and inside[0].name.endswith(".tar.gz"):
+    inside = list(scratch.iterdir())
+    if len(inside) == 1 and inside[0].name.endswith(".tar.gz"):
         return _unpacked(inside[0], scratch / "inner")
     raise BundleError(f"{archive} holds no {MANIFEST}; pack `data/bundle` after `dvc repro`")
 

@@ -20,7 +20,8 @@ def hook_command(environment: Mapping[str, str], host: str = DEFAULT_HOST) -> st
     """
     start = shlex.join([sys.executable, "-I", "-S", "-c", _program(host)])
     command = f"{start} 2>/dev/null || {{ {host_named(host).when_gone}; true; }} {MARK}"
-    if home := environment.get("WAYS_HOME"):
+    home = environment.get("WAYS_HOME")
+    if home:
         # The host may be started from somewhere that does not set it.
         quoted = shlex.quote(os.path.abspath(os.path.expanduser(home)))
         return f'[ -n "$WAYS_HOME" ] || export WAYS_HOME={quoted}; {command}'

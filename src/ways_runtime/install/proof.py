@@ -44,7 +44,10 @@ def prove(bundle: Path, host: Host, command: str, environment: Mapping[str, str]
         faults += [e.data["message"] for e in events if e.kind == "error" and e.way is None]
     fired = reply and any(event.kind in FIRES and event.way == way for event in events)
     if faults or (way and not fired):
-        cause = faults[0].partition("\n")[0] if faults else f"{way} should have fired, and did not"
+        if faults:
+            cause = faults[0].partition("\n")[0]
+        else:
+            cause = f"{way} should have fired, and did not"
         raise WaysError(
             f"the hook failed its trial ({cause}); reinstall ways-runtime in a new environment"
         )

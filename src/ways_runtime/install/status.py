@@ -68,7 +68,8 @@ def gather_status(environment: Mapping[str, str]) -> Json:
 
 
 def _bundle(workspace: Workspace, problems: list[str]) -> Json | None:
-    if (bundle := workspace.bundle) is None:
+    bundle = workspace.bundle
+    if bundle is None:
         return None
     try:
         bundle.verify()
@@ -116,7 +117,8 @@ def _ignored(workspace: Workspace, environment: Mapping[str, str]) -> Iterator[s
     for tree in workspace.library.trees:
         if tree.root.name == "user" and settings.user_ways and not tree.root.folder.is_dir():
             yield f"`user_ways` names {tree.root.folder}, which is no folder; correct it"
-    if (run := residents.run_folder()).exists() and not _is_private(run):
+    run = residents.run_folder()
+    if run.exists() and not _is_private(run):
         yield f"{run} is not private, so no resident starts and hooks are slow; `chmod 700` it"
 
 
@@ -158,7 +160,8 @@ def _from_store(workspace: Workspace, problems: list[str]) -> Json:
         (at, text.split("\n")[0]) for at, text in recent_faults(places.fault_log, _ERRORS_SHOWN)
     ]
     gate: Json = {"mode": "off"}
-    if judge := configured_judge(workspace):
+    judge = configured_judge(workspace)
+    if judge:
         gate = {"mode": workspace.settings.gate_mode, "model": judge.model, "url": judge.base_url}
     try:
         store.check_sqlite(places.store)
@@ -169,7 +172,7 @@ def _from_store(workspace: Workspace, problems: list[str]) -> Json:
             if judge and (pause := current_pause(database, workspace)):
                 gate["paused_until"] = timestamp(pause.until)
                 problems.append(
-                    f"the relevance gate is paused until {timestamp(pause.until)} after HTTP "
+                    f"the judge is paused until {timestamp(pause.until)} after HTTP "
                     f"{pause.status}; check the key and its quota, then save the key file again"
                 )
     except store.StoreError as error:
@@ -185,5 +188,5 @@ def _from_store(workspace: Workspace, problems: list[str]) -> Json:
 
 def _logged_errors(database: sqlite3.Connection) -> Iterator[tuple[float, str]]:
     for event in recent_errors(database, 10 * _ERRORS_SHOWN):
-        message = event.data.get("message") or f"the gate let all pass: {event.data['reason']}"
+        message = event.data.get("message") or f"the judge let all pass: {event.data['reason']}"
         yield event.at, f"{event.way}: {message}" if event.way else message

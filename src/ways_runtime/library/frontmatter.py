@@ -70,7 +70,8 @@ def _entries(lines: list[str], first: Location, problems: Problems) -> Iterator[
     entry = None
     for number, line in enumerate(lines, first.line):
         at = Location(first.file, number)
-        if found := _KEY.fullmatch(line):
+        found = _KEY.fullmatch(line)
+        if found:
             if entry:
                 yield entry
             entry = _Entry(found[1].lower(), at, found[2].strip(), [])
@@ -91,7 +92,8 @@ def _is_known_key(line: str) -> bool:
 def _yaml_value(entry: _Entry) -> Any:
     """What is not YAML, such as the glob `*.tf`, is taken as typed."""
     source = "\n".join([f"{entry.key}: {entry.rest_of_line}", *entry.more_lines])
-    if content := parse_yaml(source, entry.at, Problems()).content:
+    content = parse_yaml(source, entry.at, Problems()).content
+    if content:
         return content.get(entry.key, "")
     nested = filter(None, (_KEY.fullmatch(line.strip()) for line in entry.more_lines))
     return entry.rest_of_line or {found[1]: _unquoted(found[2].strip()) for found in nested}
@@ -101,11 +103,15 @@ def _text_value(entry: _Entry, problems: Problems) -> str:
     is_regex = entry.key in REGEX_KEYS
     if _BLOCK_HEADER.fullmatch(entry.rest_of_line):
         block = str(_yaml_value(entry)).strip()
-        return _WRAP_AT_A_BAR.sub("|", block) if is_regex else " ".join(block.split())
+        if is_regex:
+            return _WRAP_AT_A_BAR.sub("|", block)
+        return " ".join(block.split())
     more = [line.strip() for line in entry.more_lines if not line.lstrip().startswith("#")]
     if not entry.rest_of_line and more and all(line.startswith("- ") for line in more):
         items = [_unquoted(line[2:].strip()) for line in more]
-        return "|".join(f"(?:{item})" for item in items) if is_regex else " ".join(items)
+        if is_regex:
+            return "|".join(f"(?:{item})" for item in items)
+        return " ".join(items)
     if any(map(_is_known_key, more)):
         cause = f"an indented key below is read as part of `{entry.key}`"
         problems.warn("stray line", entry.at, cause, "start every key at the margin")
@@ -114,9 +120,11 @@ def _text_value(entry: _Entry, problems: Problems) -> str:
 
 
 def _unquoted(value: str) -> str:
-    if found := _SINGLE_QUOTED.fullmatch(value):
+    found = _SINGLE_QUOTED.fullmatch(value)
+    if found:
         return found[1].replace("''", "'")
-    if found := _DOUBLE_QUOTED.fullmatch(value):
+    found = _DOUBLE_QUOTED.fullmatch(value)
+    if found:
         # Only these two escapes are undone: in a regex, `\b` means a boundary, not a backspace.
         return re.sub(r'\\(["\\])', r"\1", found[1])
     return value

@@ -49,10 +49,14 @@ class Keys:
                 return None
             case "context-threshold" as kind:
                 percent = self._needed("threshold", _percentage)
-                return None if percent is None else StateTrigger(kind, percent=percent)
+                if percent is None:
+                    return None
+                return StateTrigger(kind, percent=percent)
             case "file-exists" as kind:
                 glob = self._needed("path", values.text)
-                return None if glob is None else StateTrigger(kind, glob=glob)
+                if glob is None:
+                    return None
+                return StateTrigger(kind, glob=glob)
             case kind:
                 return StateTrigger(kind)
 
@@ -85,7 +89,8 @@ class Keys:
 
     def _scopes(self) -> tuple[str, ...]:
         """A misspelt scope is warned of and kept, so that its way reaches no unintended agent."""
-        if known := self._read("scope", settings.scopes):
+        known = self._read("scope", settings.scopes)
+        if known:
             return known
         return tuple(re.findall(r"\w+", str(self._document.content.get("scope", "")).lower()))
 
@@ -100,7 +105,8 @@ class Keys:
     def _read(
         self, key: str, convert: Callable[[Any], T], warning: str | None = "bad value"
     ) -> T | None:
-        if written := self._document.content.get(key):
+        written = self._document.content.get(key)
+        if written:
             with self._problems.catching(self._document.at(key), f"`{key}`", warning):
                 return convert(written)
         return None

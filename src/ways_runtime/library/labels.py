@@ -62,10 +62,13 @@ class WayNames:
 
     def spelled(self, written: str) -> str:
         folded = fold_name(written.replace("\\", "/").strip("/ "))
-        return written if written in self._ids else self._by_folded.get(folded, written)
+        if written in self._ids:
+            return written
+        return self._by_folded.get(folded, written)
 
     def known(self, written: str) -> str:
-        if (way := self.spelled(written)) not in self._ids:
+        way = self.spelled(written)
+        if way not in self._ids:
             remedy = suggest(way, self._ids, "use the way's folder, relative to the root")
             raise InvalidError(f"no way has the id `{way}`", remedy)
         return way
@@ -151,4 +154,6 @@ def split_of(prompt: str) -> str:
 
 def _language(row: Row) -> str:
     lang = row.optional("lang", values.filled, "en").lower().replace("_", "-")
-    return "en" if lang.startswith("en-") else lang
+    if lang.startswith("en-"):
+        return "en"
+    return lang

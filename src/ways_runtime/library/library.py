@@ -38,10 +38,13 @@ class Library:
     def warning_summaries(self) -> Iterator[str]:
         """One line a root. A retired key costs nothing, so any other warning is named before it."""
         for tree in self.trees:
-            if warnings := [problem for problem in tree.problems if problem.warning]:
+            warnings = [problem for problem in tree.problems if problem.warning]
+            if warnings:
                 worst = next((p for p in warnings if p.warning != "retired key"), warnings[0])
                 yield f"{worst} (`ways lint {tree.root.folder}` lists all the warnings)"
 
     @property
     def with_core(self) -> list[Way]:
-        return [self.core, *self.ways] if self.core else list(self.ways)
+        if self.core:
+            return [self.core, *self.ways]
+        return list(self.ways)

@@ -83,7 +83,8 @@ def _check_regexes(way: Way, problems: Problems) -> None:
     of_check = way.check.triggers.regexes if way.check else {}
     regexes = way.triggers.regexes | {f"check.{key}": own for key, own in of_check.items()}
     for key, pattern in regexes.items():
-        if slip := next((slip for slip in _SLIPS if re.search(slip.sign, pattern.source)), None):
+        slip = next((slip for slip in _SLIPS if re.search(slip.sign, pattern.source)), None)
+        if slip:
             problems.warn("doubtful regex", way.at(key), slip.cause, slip.remedy)
         elif _is_slow(pattern):
             cause = f"`{pattern.source}` can take over {REGEX_SECONDS * 1000:g} ms, and then misses"
@@ -122,7 +123,8 @@ def _ordinary_hits(way: Way, pattern: Pattern) -> list[str]:
 
 
 def _check_body(way: Way, sizes: TextSizes, problems: Problems) -> None:
-    if (units := utf16_units(way.body)) > CONTEXT_UTF16_UNITS:
+    units = utf16_units(way.body)
+    if units > CONTEXT_UTF16_UNITS:
         cause = f"the body's {units:,} characters will be cut to {CONTEXT_UTF16_UNITS:,}"
         problems.warn("long body", way.at(), cause, "move sections into child ways")
     if not way.body and not way.macro:

@@ -66,5 +66,7 @@ def _required_by(operation: str, argument: Any) -> set[str]:
         return _required(argument[-1])
     if operation == "BRANCH":
         branches = [_required(branch) for branch in argument[1]]
-        return set().union(*branches) if all(branches) else set()
+        if all(branches):
+            return set().union(*branches)
+        return set()
     return set()

@@ -45,9 +45,13 @@ class Pattern:
         """The matched text. Raises TimeoutError past the limit for one regex."""
         # The limit counts the whole process's CPU time, so other threads must wait meanwhile.
         found = self.compiled.search(text, timeout=REGEX_SECONDS, concurrent=False)
-        return found[0] if found else None
+        if found:
+            return found[0]
+        return None
 
 
 def _respell(escape: re.Match[str]) -> str:
     """The few escapes that the `regex` package writes differently."""
-    return rf"\U{escape[1]:0>8}" if escape[1] else _WORD_EDGES.get(escape[0], escape[0])
+    if escape[1]:
+        return rf"\U{escape[1]:0>8}"
+    return _WORD_EDGES.get(escape[0], escape[0])

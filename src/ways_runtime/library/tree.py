@@ -53,7 +53,8 @@ def walk(tree: Tree) -> Iterator[dict[str, Path]]:
 
 
 def _walk(folder: Path, tree: Tree, above: frozenset[str]) -> Iterator[dict[str, Path]]:
-    if (real := os.path.realpath(folder)) in above:
+    real = os.path.realpath(folder)
+    if real in above:
         return
     tree.stamps[str(folder)] = stamp(folder)
     try:

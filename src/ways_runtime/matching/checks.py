@@ -8,7 +8,9 @@ _ANCHOR_DISTANCE = 5
 
 
 def distance(scans_since_shown: int | None) -> int:
-    return _FARTHEST if scans_since_shown is None else min(scans_since_shown, _FARTHEST)
+    if scans_since_shown is None:
+        return _FARTHEST
+    return min(scans_since_shown, _FARTHEST)
 
 
 def check_score(match: float, distance: int, earlier_fires: int) -> float:

@@ -69,7 +69,9 @@ def decide(
     Without `everyone`, ways that cannot come close are left out. That changes no fire, and keeps
     a scan's cost from growing with the library.
     """
-    indexes = range(len(evidence.ways)) if everyone else _contenders(evidence, thresholds)
+    indexes: Iterable[int] = range(len(evidence.ways))
+    if not everyone:
+        indexes = _contenders(evidence, thresholds)
     fired: dict[str, Candidate] = {}
     others = []
     for index in sorted(indexes, key=lambda index: tree_order(evidence.ways[index].id)):

@@ -48,7 +48,8 @@ def late_interaction(
     confirm = {}
     for way in ranked[: points.max_winners_to_confirm]:
         outcomes[way] = "not-confirmed"
-        if (cosine := body_cosine(way, won(way))) is not None:
+        cosine = body_cosine(way, won(way))
+        if cosine is not None:
             confirm[way] = cosine
             if cosine >= points.confirm_gate:
                 outcomes[way] = "fired"
@@ -59,7 +60,8 @@ def _mass(cosines: Floats, points: LateInteraction) -> Floats:
     """One chunk's vote: a softmax over its closest ways."""
     mass = np.zeros(len(cosines))
     top = np.flatnonzero(cosines > 0)
-    if len(top) > (k := points.top_k_per_chunk):
+    k = points.top_k_per_chunk
+    if len(top) > k:
         top = top[cosines[top] >= np.partition(cosines[top], -k)[-k]]
         top = top[np.argsort(-cosines[top], kind="stable")[:k]]
     if len(top):

@@ -23,8 +23,7 @@ class Overlap:
     def __init__(self, documents: Sequence[str], background: Sequence[str] | None = None) -> None:
         """A term's rarity is taken from `background`, which must include each document's terms."""
         counts = [Counter(terms(document)) for document in documents]
-        wider = counts if background is None else [set(terms(text)) for text in background]
-        frequency = Counter(term for document in wider for term in document)
+        frequency = Counter(term for text in background or documents for term in set(terms(text)))
         mean_length = max(sum(map(Counter.total, counts)) / max(len(counts), 1), 1)
 
         postings: dict[str, list[tuple[int, float]]] = {}
@@ -45,7 +44,8 @@ class Overlap:
         distinct = dict.fromkeys(terms(text))
         scores = np.zeros(self._ways)
         for term in distinct:
-            if posting := self._postings.get(term):
+            posting = self._postings.get(term)
+            if posting:
                 scores[posting[0]] += posting[1]
         return scores / math.sqrt(len(distinct) + _PRIOR_TERMS)
 

@@ -9,7 +9,7 @@ from ways_runtime.session.events import FIRES, Event
 Json = dict[str, Any]
 
 _INPUTS_OF = {"keyword": ("prompt", "queued", "task"), "bash": ("bash",), "file": ("file",)}
-# A pattern is too broad when it hits this share of the scans that could hit it, or is this often vetoed.
+# A pattern is too broad when it hits this share of its scans, or is this often vetoed.
 _BROAD_SHARE = 0.25
 _BROAD_VETOES = 0.5
 _FEWEST_HITS_TO_JUDGE = 3
@@ -70,9 +70,11 @@ class Audit:
 
     def _relevance(self, event: Event) -> str:
         verdict = self._verdicts.get(_judged_under(event))
-        return (
-            "unjudged" if verdict is None else "relevant" if verdict["relevant"] else "irrelevant"
-        )
+        if verdict is None:
+            return "unjudged"
+        if verdict["relevant"]:
+            return "relevant"
+        return "irrelevant"
 
     def _semantic(self) -> Iterator[Json]:
         for fire in self._fires:
@@ -91,7 +93,10 @@ class Audit:
         scans = Counter(event.data["lane"] for event in self._events if event.kind == "scan")
         hits: dict[tuple[str, str], list[Event]] = {}
         for event in self._events:
-            channel = "keyword" if event.kind == "way_keyword_gated" else event.channel
+            if event.kind == "way_keyword_gated":
+                channel = "keyword"
+            else:
+                channel = event.channel
             if event.way and channel in _INPUTS_OF and event.kind != "way_judged":
                 hits.setdefault((event.way, channel), []).append(event)
         rows = []

@@ -56,7 +56,10 @@ def run_turn(scanner: Scanner, turn: Turn, project: Path | None = None) -> Resul
     outcomes: dict[str, str] = {
         candidate.way: candidate.outcome for candidate in decision.candidates
     }
-    also_ran = "not-admitted" if decision.tier == "late-interaction" else "below-threshold"
+    if decision.tier == "late-interaction":
+        also_ran = "not-admitted"
+    else:
+        also_ran = "below-threshold"
     losses = [
         outcomes.get(way, also_ran if way in in_play else "not-in-play")
         for way in turn.expect

@@ -27,7 +27,8 @@ class Bootstrap:
         return drawn.astype(float)
 
     def interval(self, estimates: Floats) -> list[float] | None:
-        if not len(finite := estimates[np.isfinite(estimates)]):
+        finite = estimates[np.isfinite(estimates)]
+        if not len(finite):
             return None
         tail = (1 - self.confidence) / 2
         return [round(float(bound), 4) for bound in np.quantile(finite, [tail, 1 - tail])]

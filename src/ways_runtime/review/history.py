@@ -41,7 +41,8 @@ def by_turn(events: Sequence[Event]) -> list[dict[str, Any]]:
     """Turn 0 is whatever came before the first prompt."""
     turns: dict[int, dict[str, Any]] = {}
     for event in events:
-        if group := _GROUPS.get(event.kind):
+        group = _GROUPS.get(event.kind)
+        if group:
             empty = {"turn": event.turn, **{name: list[Any]() for name in _GROUPS.values()}}
             turns.setdefault(event.turn, empty)[group].append(event.as_json())
     return [turns[turn] for turn in sorted(turns)]

@@ -23,12 +23,16 @@ def open_by_hand(
     for folder, content in ((ways, "ways"), (project, "project")):
         if folder and not folder.is_dir():
             raise WaysError(f"{folder} is not a folder; name the folder that holds the {content}")
-    if bundle is None and (named := os.environ.get("WAYS_BUNDLE")):
+    named = os.environ.get("WAYS_BUNDLE")
+    if bundle is None and named:
         bundle = Path(named).expanduser()
     if bundle is None and BUILT_BUNDLE.is_dir():
         bundle = BUILT_BUNDLE
     places = Places.of(os.environ)
-    project = project.resolve() if project else current_project(os.environ)
+    if project:
+        project = project.resolve()
+    else:
+        project = current_project(os.environ)
     workspace = open_workspace(places, project, bundle, ways, overrides)
     workspace.setting_problems.raise_errors()
     if workspace.bundle_error and (bundle or workspace.bundle):

@@ -46,7 +46,7 @@ class Scanner:
         )
         self.rule_name, rule = choose_rule(settings, bundle)
         self._keyword_only: Rule = registry.load(registry.KEYWORD_ONLY)(None, settings)
-        self.rule = self._keyword_only
+        self.rule: Rule = self._keyword_only
         self.sizes = TextSizes()
         self.vectors = None
         if bundle:

@@ -88,7 +88,9 @@ class Workspace:
 
 def installed_bundle(places: Places, project: Path) -> Path:
     own = places.installed_bundle(project)
-    return own if os.path.lexists(own) else places.installed_bundle()
+    if os.path.lexists(own):
+        return own
+    return places.installed_bundle()
 
 
 def open_workspace(
@@ -151,7 +153,8 @@ def layered_settings(
         if any(error.at.file == places.config_file for error in problems.errors):
             sources = {**settings.sources, "gate.mode": f"an error in {places.config_file}"}
             settings = replace(settings, gate_mode="off", sources=sources)
-    if os.path.exists(shared := project / PROJECT_SETTINGS):
+    shared = project / PROJECT_SETTINGS
+    if os.path.exists(shared):
         if is_inside(shared, project):
             settings = settings.overlaid(read_yaml(shared, problems, FILE_BYTES), problems)
         else:

@@ -44,6 +44,9 @@ def read_context(conversation: Conversation, event: Event, setting: int | None) 
         conversation.remember(tokens=usage.tokens, stale_tokens=None)
     if not state.long_window and (state.tokens > _USUAL_WINDOW or (usage and usage.long_window)):
         conversation.remember(long_window=True)
-    guess = _LONG_WINDOW if state.long_window or main.long_window else _USUAL_WINDOW
+    if state.long_window or main.long_window:
+        guess = _LONG_WINDOW
+    else:
+        guess = _USUAL_WINDOW
     reported = state.reported_window or main.reported_window
     return Context(state.tokens, setting or event.chosen_window or reported or guess)

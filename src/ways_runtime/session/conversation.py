@@ -62,7 +62,9 @@ class Conversation:
 
     @cached_property
     def main_state(self) -> AgentState:
-        return self.state if self.agent == MAIN_AGENT else self._state_of(MAIN_AGENT)
+        if self.agent == MAIN_AGENT:
+            return self.state
+        return self._state_of(MAIN_AGENT)
 
     def markers(self, kind: MarkerKind = "way") -> dict[str, Marker]:
         if self._forgotten:
@@ -123,7 +125,9 @@ class Conversation:
     def output_of(self, call: str) -> str | None:
         """What an earlier attempt at this call decided to show, if it got that far."""
         row = self.database.execute("SELECT output FROM calls WHERE id = ?", [call]).fetchone()
-        return None if row is None else str(row[0])
+        if row is None:
+            return None
+        return str(row[0])
 
     def commit(self, call: str, claim: Callable[[], str]) -> str:
         """Run `claim` under the write lock, and store its output along with every write.
@@ -133,7 +137,8 @@ class Conversation:
         output = None
         try:
             with transaction(self.database):
-                if (earlier := self.output_of(call)) is not None:
+                earlier = self.output_of(call)
+                if earlier is not None:
                     return earlier
                 output = claim()
                 now = time.time()
@@ -143,7 +148,9 @@ class Conversation:
                 self.database.execute("INSERT INTO calls VALUES (?, ?, ?)", [call, now, output])
         except sqlite3.OperationalError as error:
             self.write_failure = error
-        return claim() if output is None else output
+        if output is None:
+            return claim()
+        return output
 
     def _state_of(self, agent: str) -> AgentState:
         columns = ", ".join(AgentState.__dataclass_fields__)

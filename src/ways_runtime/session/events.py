@@ -39,7 +39,9 @@ def timestamp(at: float) -> str:
 def latest_session(database: sqlite3.Connection, project: Path) -> str | None:
     query = "SELECT session FROM events WHERE project = ? ORDER BY id DESC LIMIT 1"
     row = database.execute(query, [well_formed(str(project))]).fetchone()
-    return None if row is None else str(row[0])
+    if row is None:
+        return None
+    return str(row[0])
 
 
 def events_of_session(database: sqlite3.Connection, session: str) -> list[Event]:

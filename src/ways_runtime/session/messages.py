@@ -25,7 +25,8 @@ def take_queued(conversation: Conversation, transcript: Transcript) -> list[str]
 
 
 def is_new_prompt(conversation: Conversation, prompt: str) -> bool:
-    if is_new := _is_first_arrival(conversation, prompt.strip(), "prompt"):
+    is_new = _is_first_arrival(conversation, prompt.strip(), "prompt")
+    if is_new:
         # What is left in the queue becomes a prompt before anything newer does.
         forget = "DELETE FROM messages WHERE (session, lane) = (?, 'queued')"
         conversation.write(forget, [conversation.session])

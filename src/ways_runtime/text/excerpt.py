@@ -42,7 +42,9 @@ class Excerpt:
     def statements(self, sizes: TextSizes) -> list[str]:
         """The request's own sentences, or the request when it has only one."""
         found = statements(self.request, sizes.max_surface_chunks)
-        return found if len(found) > 1 else [self.request]
+        if len(found) > 1:
+            return found
+        return [self.request]
 
     def parts(self, sizes: TextSizes) -> list[str]:
         """All that the fitted rule embeds, each once, the request first."""

@@ -22,4 +22,6 @@ def mask(text: str) -> str:
 
 def clip(text: str, end: int = MATCHED_CHARS_AT_EACH_END) -> str:
     """The two ends of a long text. People put the question before or after what they paste."""
-    return text if len(text) <= 2 * end else f"{text[:end]}\n\n{text[-end:]}"
+    if len(text) <= 2 * end:
+        return text
+    return f"{text[:end]}\n\n{text[-end:]}"

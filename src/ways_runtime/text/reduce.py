@@ -18,7 +18,10 @@ _PASTED_WEIGHT = 0.01
 
 def size(text: str) -> float:
     """A tokenizer-free estimate of a text's tokens."""
-    ideographs = 0 if text.isascii() else len(_CJK_CHARACTER.findall(text))
+    if text.isascii():
+        ideographs = 0
+    else:
+        ideographs = len(_CJK_CHARACTER.findall(text))
     return max(len(text.split()), len(text) / _CHARS_PER_UNIT, ideographs)
 
 

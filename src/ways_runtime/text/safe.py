@@ -7,7 +7,9 @@ _CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]"
 
 def well_formed(text: str) -> str:
     """JSON can carry half a surrogate pair, which tokenizers and SQLite both refuse."""
-    return text if text.isascii() else text.encode(errors="replace").decode()
+    if text.isascii():
+        return text
+    return text.encode(errors="replace").decode()
 
 
 def utf16_units(text: str) -> int:
@@ -21,4 +23,6 @@ def printable(text: str) -> str:
 
 def one_line(text: str, most: int | None = None) -> str:
     line = printable(" ".join(text.split()))
-    return line if most is None or len(line) <= most else line[: most - 1] + "…"
+    if most is None or len(line) <= most:
+        return line
+    return line[: most - 1] + "…"

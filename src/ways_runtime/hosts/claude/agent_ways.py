@@ -22,7 +22,8 @@ def steps_to_switch(places: Places, project: Path, environment: Mapping[str, str
         for path in dict.fromkeys(files)
         if (count := _its_hooks(path))
     ]
-    if (folder := places.claude / "hooks" / "ways").is_dir():
+    folder = places.claude / "hooks" / "ways"
+    if folder.is_dir():
         steps.append(
             f"To keep the ways in {folder}, set `user_ways: {folder}` in {places.config_file}, "
             f"or copy the ones you want to {places.config / 'ways'}."

@@ -125,11 +125,16 @@ def _own_group(event: str, command: str) -> Json:
 
 
 def _command(hook: object) -> str:
-    return str(hook.get("command", "")) if isinstance(hook, dict) else ""
+    if isinstance(hook, dict):
+        return str(hook.get("command", ""))
+    return ""
 
 
 def _has_usual_shape(content: object) -> bool:
-    hooks = content.get("hooks", {}) if isinstance(content, dict) else None
+    if isinstance(content, dict):
+        hooks = content.get("hooks", {})
+    else:
+        hooks = None
     return isinstance(hooks, dict) and all(
         isinstance(groups, list)
         and all(isinstance(g, dict) and isinstance(g.get("hooks", []), list) for g in groups)

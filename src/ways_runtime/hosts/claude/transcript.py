@@ -45,7 +45,9 @@ class ClaudeTranscript(Transcript):
     @property
     def size(self) -> int:
         try:
-            return os.path.getsize(self.path) if os.path.isfile(self.path) else 0
+            if os.path.isfile(self.path):
+                return os.path.getsize(self.path)
+            return 0
         except (OSError, ValueError):
             return 0
 
@@ -55,7 +57,8 @@ class ClaudeTranscript(Transcript):
             if row.get("type") == "system" and row.get("subtype") == "compact_boundary":
                 return Usage(0, long_window=False)
             message = _reply(row)
-            if isinstance(usage := message.get("usage"), dict):
+            usage = message.get("usage")
+            if isinstance(usage, dict):
                 counts = [count for key in _USAGE_KEYS if isinstance(count := usage.get(key), int)]
                 return Usage(
                     min(max(sum(counts), 0), 2**40), has_long_window(str(message.get("model")))
@@ -67,7 +70,8 @@ class ClaudeTranscript(Transcript):
         for _, row in self._rows_backwards(_PROSE_BYTES, (b'"assistant"', b'"user"')):
             if _is_human_turn(row) or sum(map(len, texts)) >= _PROSE_CHARS:
                 break
-            if text := _text(_reply(row).get("content")):
+            text = _text(_reply(row).get("content"))
+            if text:
                 texts.append(text)
         return "\n\n".join(reversed(texts))
 
@@ -115,25 +119,33 @@ class ClaudeTranscript(Transcript):
 
 def _row(line: bytes) -> Row:
     with suppress(ValueError, RecursionError):
-        if isinstance(row := json.loads(line), dict):
+        row = json.loads(line)
+        if isinstance(row, dict):
             return row
     return {}
 
 
 def _message(row: Row) -> Row:
-    return message if isinstance(message := row.get("message"), dict) else {}
+    message = row.get("message")
+    if isinstance(message, dict):
+        return message
+    return {}
 
 
 def _reply(row: Row) -> Row:
     """The message of a row that a model wrote. Claude Code makes up `<synthetic>` ones."""
     real = row.get("type") == "assistant" and _message(row).get("model") != "<synthetic>"
-    return _message(row) if real else {}
+    if real:
+        return _message(row)
+    return {}
 
 
 def _blocks(content: object) -> list[Row]:
     if isinstance(content, str):
         return [{"type": "text", "text": content}]
-    return [b for b in content if isinstance(b, dict)] if isinstance(content, list) else []
+    if isinstance(content, list):
+        return [b for b in content if isinstance(b, dict)]
+    return []
 
 
 def _text(content: object) -> str:

@@ -60,7 +60,9 @@ def _read(root: Root, files: Mapping[str, Path], problems: Problems) -> Way | No
         locales=_locales(locales, problems) if locales else (),
         scripts=tuple(files[name].name for name in (MACRO, POSTCHECK) if name in files),
     )
-    return _with_check(way, check, problems) if check else way
+    if check:
+        return _with_check(way, check, problems)
+    return way
 
 
 def _way_file(root: Root, path: Path, problems: Problems) -> Way | None:
@@ -115,7 +117,10 @@ def _warn_of_orphans(files: Mapping[str, Path], stem: str | None, problems: Prob
     for name, path in files.items():
         for suffix in (CHECK, LOCALES, GOLDEN):
             if name.endswith(suffix) and name != f"{stem}{suffix}":
-                remedy = f"rename it to {stem}{suffix}" if stem else "put it beside its way"
+                if stem:
+                    remedy = f"rename it to {stem}{suffix}"
+                else:
+                    remedy = "put it beside its way"
                 problems.warn("orphan sidecar", Location(path), "no way has this name", remedy)
 
 

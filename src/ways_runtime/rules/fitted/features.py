@@ -49,7 +49,10 @@ def compare(case: Case, vectors: Vectors, lane: str) -> Comparison:
     texts = excerpt.parts(sizes)
     profiles = vectors.of_ways(lane, case.embedding_seconds).profiles
     embedded = vectors.encode(lane, texts)
-    aliases = in_play.english_aliases if lane == ENGLISH else in_play.all_aliases
+    if lane == ENGLISH:
+        aliases = in_play.english_aliases
+    else:
+        aliases = in_play.all_aliases
     similarities = np.stack(
         [
             profiles.cosines(embedded)[:, in_play.columns],
