@@ -89,12 +89,12 @@ def test_other_surfaces(library, surface, text, fired):
     assert ways_json("match", text)["fired"] == []
 
 
-def test_the_multilingual_lane_decides_only_in_localized_mode(library):
+def test_the_multilingual_lane_decides_only_in_localized_mode(library, built_bundle):
     assert candidate(GERMAN)["channel"] is None
     assert candidate(GERMAN, "--language", "de")["channel"] == "semantic:embedding:multi"
 
 
-def test_the_fitted_rule_reads_long_foreign_prompts_and_shows_its_features(bundle):
+def test_the_fitted_rule_reads_long_foreign_prompts_and_shows_its_features(bundle, built_bundle):
     prompt = "Guten Morgen, ich habe eine Frage. Warum ist diese Datenbankabfrage so langsam?"
     arguments = (prompt, "--language", "de")
     assert "data/queries" not in ways_json("match", *arguments)["fired"]

@@ -4,7 +4,7 @@ from support.programs import ways, ways_json
 BIKES = "description: repairing a bicycle\nvocabulary: bicycle bike chain tyre puncture brakes"
 
 
-def test_a_wrong_translation_is_flagged_with_the_way_that_it_resembles(bundle, user):
+def test_a_wrong_translation_is_flagged_with_the_way_that_it_resembles(bundle, built_bundle, user):
     user.write_way("bread", BAKING)
     user.write_way("bikes", BIKES)
     write_rows(
@@ -19,6 +19,6 @@ def test_a_wrong_translation_is_flagged_with_the_way_that_it_resembles(bundle, u
     assert "1 of 2 aliases" in ways("tune", "locale", "--ways", user.ways).stdout
 
 
-def test_with_no_aliases_it_says_where_they_go(bundle, user):
+def test_with_no_aliases_it_says_where_they_go(bundle, built_bundle, user):
     user.write_way("bread", BAKING)
     assert ".locales.jsonl" in ways("tune", "locale", "--ways", user.ways).stdout

@@ -71,7 +71,7 @@ def test_a_refusal_pauses_the_gate_and_status_says_so(claude, judge, status):
     for claude.session in ("one", "two"):
         assert claude.prompt("alpha").ways == ["t/a", "t/b"]
     assert len(judge.requests) == 1
-    assert f"after HTTP {status}" in "".join(ways_json("status")["problems"])
+    assert f"after HTTP {status}" in "".join(ways_json("status", status=1)["broken"])
 
 
 def test_a_pause_lasts_as_long_as_the_server_asks(claude, judge):

@@ -33,7 +33,7 @@ class TestPrompt:
         assert claude.prompt("go on").ways == []
         assert claude.prompt("run ```alpha```").ways == ["t/strict"]
 
-    def test_a_japanese_prompt_matches_in_the_c_locale(self, claude, user):
+    def test_a_japanese_prompt_matches_in_the_c_locale(self, claude, built_bundle, user):
         user.configure("language: ja")
         user.write_way("t/bread", BAKING, "[[t/bread]] 発酵")
         claude.environment = {"LC_ALL": "C", "LANG": "C"}

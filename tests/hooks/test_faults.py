@@ -55,7 +55,7 @@ def test_broken_ways_cost_only_themselves_and_are_reported(claude, user):
     user.write_way("t/good", "pattern: alpha")
     assert "regex.md:2" in claude.start().notice
     assert claude.prompt("alpha").ways == ["t/good"]
-    status = ways("status").stdout
+    status = ways("status", status=1).stdout
     for message in ("regex.md:2: error", "wide.md:1: error", "did you mean `pattern`?"):
         assert message in status
 
@@ -76,15 +76,15 @@ def test_without_a_usable_bundle_keywords_work_and_the_user_is_told(
     assert "degraded" in claude.start().notice
     assert claude.prompt(ABOUT_BAKING).ways == []
     assert claude.prompt("alpha").ways == ["t/bread"]
-    assert any("rebuild" in problem or "dvc repro" in problem for problem in problems())
+    assert any("rebuild" in problem or "ways install" in problem for problem in broken_things())
 
 
-def problems():
-    return ways_json("status")["problems"]
+def broken_things():
+    return ways_json("status", status=1)["broken"]
 
 
 def test_a_venv_with_a_space_works_and_when_deleted_says_so_at_the_next_start(
-    built_bundle, user, tmp_path
+    carried_bundle, user, tmp_path
 ):
     folder = tmp_path / "My Tools" / "it's venv"
     venv.create(folder, symlinks=True)
@@ -94,7 +94,7 @@ def test_a_venv_with_a_space_works_and_when_deleted_says_so_at_the_next_start(
         f"import site; site.addsitedir({str(packages)!r})",
     )
     program = "from ways_runtime.cli.main import main; main()"
-    run(folder / "bin/python", "-c", program, "install", built_bundle)
+    run(folder / "bin/python", "-c", program, "install", carried_bundle)
     user.configure()
     user.write_way("t/a", "pattern: alpha|beta\nrefire: 0")
     claude = Claude(user, user.installed_command())

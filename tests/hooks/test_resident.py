@@ -139,11 +139,11 @@ def test_it_notices_edited_ways_settings_and_bundles(user, bundle, tmp_path, mon
 
     switched_off = shutil.copytree(bundle, tmp_path / "off")
     edit_manifest(switched_off, lambda manifest: manifest["runtime"].update(disabled_domains=["t"]))
+    assert residents.running() == started
     ways("install", switched_off)
     assert shown() == []
     user.configure("disabled_domains: [web]")
     assert shown() == ["new"]
-    assert residents.running() == started
 
 
 def test_it_exits_when_idle(claude, user):

@@ -47,7 +47,7 @@ def test_a_busy_store_is_left_alone_and_guidance_is_still_shown(claude, user):
     with closing(sqlite3.connect(user.store)) as other:
         other.execute("BEGIN IMMEDIATE")
         assert claude.prompt("beta").ways == ["t/b"]
-        assert "database is locked" in "".join(ways_json("status")["problems"])
+        assert "database is locked" in "".join(ways_json("status", status=1)["broken"])
     assert not set_aside(user)
     assert claude.prompt("alpha").ways == []
 
@@ -68,7 +68,9 @@ def test_a_store_of_a_newer_schema_is_left_alone(claude, user):
     assert claude.prompt("beta").ways == ["t/b"]
     assert claude.prompt("beta").ways == []
     assert [event["way"] for event in user.events("way_fired")] == ["t/a"]
-    assert any("upgrade ways-runtime" in problem for problem in ways_json("status")["problems"])
+    assert any(
+        "upgrade ways-runtime" in problem for problem in ways_json("status", status=1)["broken"]
+    )
 
 
 def test_a_migration_keeps_every_row_or_changes_nothing(claude, user, monkeypatch):
