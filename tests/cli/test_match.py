@@ -151,7 +151,7 @@ def test_users_text_is_neither_markup_nor_an_escape_code(library, user):
         (lambda folder: write(folder / "embed-manifest.json", "{"), "is damaged"),
         (lambda folder: (folder / "en/aliases.npy").unlink(), "en/aliases.npy is missing"),
         (lambda folder: write(folder / "en/tokenizer.json", "{}"), "does not match its hash"),
-        (lambda folder: edit_manifest(folder, lambda m: m.update(format_version=2)), "upgrade"),
+        (lambda folder: edit_manifest(folder, lambda m: m.update(format_version=99)), "upgrade"),
     ],
 )
 def test_a_bad_bundle_gets_a_message_that_says_what_to_run(
@@ -161,7 +161,7 @@ def test_a_bad_bundle_gets_a_message_that_says_what_to_run(
     monkeypatch.setenv("WAYS_BUNDLE", str(tmp_path / "bad"))
     printed = ways("match", "hello", status=1).stderr
     assert message in printed
-    assert "dvc repro" in printed
+    assert "dvc repro" in printed or "ways install" in printed
 
 
 def test_the_bundle_in_the_current_folder_is_tried_first_and_named(built_bundle):

@@ -15,6 +15,7 @@ from ways_pipeline.fitting.selection import ablate, choose_threshold
 from ways_pipeline.fitting.weights import Example, fit_inputs, pairs_of, with_weights
 from ways_pipeline.params import FitRuleParams, Params
 from ways_pipeline.trial import Trial
+from ways_runtime.bundle.cache import VectorCache
 from ways_runtime.bundle.fitted import RULE, FittedNumbers, write_rules
 from ways_runtime.bundle.manifest import ENGLISH
 from ways_runtime.bundle.vectors import Passages
@@ -28,6 +29,7 @@ from ways_runtime.scan.hits import find_hits
 from ways_runtime.scan.query import Query
 from ways_runtime.scan.rule import Case
 from ways_runtime.scan.situation import Situation
+from ways_runtime.scan.vectors import Vectors
 
 
 def run(params: Params) -> None:
@@ -93,7 +95,10 @@ def _practice_examples(lane: str) -> list[Example]:
 
 def _examples(trial: Trial, lane: str, turns: Sequence[Turn]) -> list[Example]:
     scanner = trial.scanner("fitted", "any")
-    assert scanner.vectors
+    cache = VectorCache(paths.VECTOR_CACHE)
+    vectors = Vectors(
+        trial.bundle, scanner.ways, cache, localized=True, profiles=True, encoders=trial.encoders
+    )
     queries = [Query.of_turn(turn) for turn in turns]
     excerpts = [query.excerpt(scanner.sizes) for query in queries]
     texts = [text for excerpt in excerpts for text in excerpt.parts(scanner.sizes)]
@@ -106,7 +111,7 @@ def _examples(trial: Trial, lane: str, turns: Sequence[Turn]) -> list[Example]:
         if not excerpt.request or not any(way.embeddable for way in in_play.ways):
             continue
         case = Case(query, excerpt, in_play, find_hits(query, in_play).ways, math.inf)
-        comparison = compare(case, scanner.vectors, lane)
+        comparison = compare(case, vectors, lane)
         ways, fine = list(in_play.by_id), acceptable(turn)
         scored = np.isfinite(comparison.of_request).all(axis=1)
         expected = scored & np.array([way in turn.expect for way in ways])
