@@ -11,6 +11,16 @@ from ways_runtime.problems import InvalidError, Problems, suggest
 
 SCOPES = ("agent", "subagent", "teammate")
 _PRESETS = {"once": 1.0, "rare": 0.4, "normal": 0.15, "frequent": 0.05}
+# Each is a command's first words.
+READ_ONLY_COMMANDS = (
+    *("ls", "tree", "find", "fd", "pwd", "cd", "stat", "file", "du", "df", "realpath", "basename"),
+    *("dirname", "cat", "bat", "head", "tail", "less", "nl", "wc", "diff", "sed", "awk", "grep"),
+    *("egrep", "rg", "ag", "sort", "uniq", "cut", "tr", "column", "jq", "echo", "printf", "true"),
+    *("test", "[", "sleep", "which", "type", "command -v", "whoami", "uname", "date", "ps", "lsof"),
+    *("git status", "git diff", "git log", "git show", "git blame", "git grep", "git ls-files"),
+    *("git rev-parse", "git remote -v", "git stash list", "git worktree list", "git branch -a"),
+    *("git branch -r", "git branch -v", "git branch -vv", "git branch --show-current"),
+)
 
 
 @dataclass(frozen=True)
@@ -29,6 +39,7 @@ class Settings:
     language: str = "en"
     context_window: int | None = None
     bash_semantic: bool = True
+    read_only_commands: tuple[str, ...] = READ_ONLY_COMMANDS
     fire_rule: str = registry.DEFAULT_RULE
 
     gate_mode: str = "enforce"
@@ -134,6 +145,7 @@ _SHARED: dict[str, values.Converter] = {
     "language": lambda value: values.text(value).strip().lower(),
     "context_window": partial(values.count, low=1000),
     "bash_semantic": values.boolean,
+    "read_only_commands": lambda value: tuple(" ".join(own.split()) for own in values.names(value)),
     "fire_rule": partial(values.choice, options=registry.RULES),
 }
 

@@ -36,7 +36,8 @@ REGEXES = st.recursive(
     ],
 )
 def test_patterns_are_in_rusts_dialect_and_ignore_case(source, text, matched):
-    assert Pattern.parse(source).search(text) == matched
+    found = Pattern.parse(source).search(text)
+    assert (found and found[0]) == matched
 
 
 def test_needles_are_the_literals_that_a_match_must_hold():

@@ -68,6 +68,8 @@ def match(
             continue
         if batch:
             say(f"\n> {one_line(query.text, 200)}", bold=True)
+        if query.only_looks(workspace.settings.read_only_commands):
+            say("It is in `read_only_commands`, so only `commands` regexes and checks are tried.")
         _explain(decision, workspace, show_all)
         if show_all or not decision.candidates:
             _explain_absences(decision, workspace, situation)

@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Self
 
 from ways_runtime.library.needles import needles_of
-from ways_runtime.limits import REGEX_SECONDS
+from ways_runtime.limits import REGEX_CHARS, REGEX_SECONDS
 from ways_runtime.problems import InvalidError
 
 if TYPE_CHECKING:
@@ -41,13 +41,15 @@ class Pattern:
         source = _ESCAPE.sub(_respell, self.source)
         return regex.compile(source, regex.IGNORECASE | regex.VERSION1)
 
-    def search(self, text: str) -> str | None:
-        """The matched text. Raises TimeoutError past the limit for one regex."""
+    def search(self, text: str, start: int = 0) -> "regex.Match[str] | None":
+        """Raises TimeoutError past the limit for one regex."""
         # The limit counts the whole process's CPU time, so other threads must wait meanwhile.
-        found = self.compiled.search(text, timeout=REGEX_SECONDS, concurrent=False)
-        if found:
-            return found[0]
-        return None
+        return self.compiled.search(text, start, timeout=time_limit(text), concurrent=False)
+
+
+def time_limit(text: str) -> float:
+    """It grows with a long text, so that only a regex that backtracks ever meets it."""
+    return REGEX_SECONDS * max(1, len(text) / REGEX_CHARS)
 
 
 def _respell(escape: re.Match[str]) -> str:

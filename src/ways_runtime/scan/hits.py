@@ -1,6 +1,7 @@
 """Which of the ways' and their checks' regexes a query hits."""
 
-from collections.abc import Mapping
+import re
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from ways_runtime.matching.decide import Hit
@@ -9,7 +10,10 @@ from ways_runtime.scan.in_play import InPlay
 from ways_runtime.scan.query import Query
 from ways_runtime.scan.regexes import Searcher
 from ways_runtime.text.mask import clip, mask
-from ways_runtime.text.shell import simple_commands
+from ways_runtime.text.shell import Code
+from ways_runtime.text.words import CJK
+
+_SCRIPT_CHANGE = re.compile(f"(?<=[{CJK}])(?=[A-Za-z0-9])|(?<=[A-Za-z0-9])(?=[{CJK}])")
 
 
 @dataclass(frozen=True)
@@ -21,33 +25,42 @@ class Hits:
     faults: tuple[Fault, ...]
 
 
-def find_hits(query: Query, in_play: InPlay) -> Hits:
+def find_hits(query: Query, in_play: InPlay, *, by_pattern: bool = True) -> Hits:
+    """Without `by_pattern`, a way's `pattern` is not tried. Its check's still is."""
     searcher = Searcher()
-    ways = _hits(query, in_play, searcher, of_checks=False)
+    ways = _hits(query, in_play, searcher, of_checks=False, by_pattern=by_pattern)
     checks = {}
     if query.surface in ("bash", "file"):
-        checks = _hits(query, in_play, searcher, of_checks=True)
+        checks = _hits(query, in_play, searcher, of_checks=True, by_pattern=True)
     return Hits(ways, frozenset(checks), tuple(searcher.faults))
 
 
-def _hits(query: Query, in_play: InPlay, searcher: Searcher, of_checks: bool) -> dict[int, Hit]:
-    def search(key: str, texts: list[str], strict: bool = False) -> dict[int, str]:
+def _hits(
+    query: Query, in_play: InPlay, searcher: Searcher, *, of_checks: bool, by_pattern: bool
+) -> dict[int, Hit]:
+    def search(key: str, texts: Sequence[Code], strict: bool = False) -> dict[int, str]:
         return searcher.search(in_play.regexes(key, strict=strict, of_checks=of_checks), texts)
 
     if query.surface == "file":
-        paths = search("files", [clip(query.text).replace("\\", "/")])
+        path = clip(query.text).replace("\\", "/")
+        paths = search("files", [Code(path, path)])
         return {way: Hit("file", match) for way, match in paths.items()}
 
-    words = query.description if query.surface == "bash" else query.text
     loose, strict = {}, {}
-    if words:
-        loose = search("pattern", [mask(words)])
-        strict = search("pattern", [clip(words)], strict=True)
+    if by_pattern and query.words:
+        loose = search("pattern", _spellings(mask(query.words)))
+        strict = search("pattern", _spellings(clip(query.words)), strict=True)
     if query.surface == "bash":
-        line = clip(query.text)
-        commands = search("commands", list(dict.fromkeys([line, *simple_commands(line)])))
+        commands = search("commands", query.command_line.spellings)
         return {way: Hit("bash", match) for way, match in (loose | strict | commands).items()}
     return {
         way: Hit("keyword", match, needs_floor=way in loose)
         for way, match in (loose | strict).items()
     }
+
+
+def _spellings(words: str) -> list[Code]:
+    """Chinese and Japanese put no space round an English word, so `\\b` would not see it."""
+    if words.isascii():
+        return [Code(words, words)]
+    return [Code(text, text) for text in dict.fromkeys([words, _SCRIPT_CHANGE.sub(" ", words)])]

@@ -1,13 +1,17 @@
 """Running many ways' regexes over a text, within the limits."""
 
+import re
 import time
 from collections.abc import Callable, Iterator, Sequence
 
 from ways_runtime.library.needles import haystack
-from ways_runtime.library.pattern import Pattern
+from ways_runtime.library.pattern import Pattern, time_limit
 from ways_runtime.library.way import Way
-from ways_runtime.limits import ALL_REGEXES_SECONDS, REGEX_SECONDS
+from ways_runtime.limits import ALL_REGEXES_SECONDS
 from ways_runtime.problems import Fault
+from ways_runtime.text.shell import QUOTED, Code
+
+_QUOTED_TEXT = re.compile(f"{QUOTED}+")
 
 
 class RegexSet:
@@ -23,8 +27,8 @@ class RegexSet:
             for needle in pattern.needles or ("",):
                 self._by_needle.setdefault(needle, []).append(index)
 
-    def that_could_match(self, texts: Sequence[str]) -> Iterator[tuple[int, str, Pattern]]:
-        folded = haystack("\n".join(texts))
+    def that_could_match(self, texts: Sequence[Code]) -> Iterator[tuple[int, str, Pattern]]:
+        folded = haystack("\n".join(code.text for code in texts))
         present = filter(folded.__contains__, self._by_needle)
         for index in sorted({index for needle in present for index in self._by_needle[needle]}):
             yield index, *self._patterns[index]
@@ -37,7 +41,7 @@ class Searcher:
         self.faults: list[Fault] = []
         self._seconds_left = ALL_REGEXES_SECONDS
 
-    def search(self, regexes: RegexSet, texts: Sequence[str]) -> dict[int, str]:
+    def search(self, regexes: RegexSet, texts: Sequence[Code]) -> dict[int, str]:
         """For each way that matches one of the texts, its first match."""
         matches = {}
         for index, way, pattern in regexes.that_could_match(texts):
@@ -46,8 +50,8 @@ class Searcher:
                 matches[index] = match
         return matches
 
-    def _first_match(self, way: str, pattern: Pattern, texts: Sequence[str]) -> str | None:
-        for text in texts:
+    def _first_match(self, way: str, pattern: Pattern, texts: Sequence[Code]) -> str | None:
+        for code in texts:
             if self._seconds_left <= 0:
                 cause = (
                     f"regexes had used their {ALL_REGEXES_SECONDS * 1000:g} ms, so its was not run"
@@ -57,9 +61,9 @@ class Searcher:
             # This thread's CPU time, so that a busy machine changes no decision.
             started = time.thread_time()
             try:
-                match = pattern.search(text)
+                match = _outside_quotes(pattern, code)
             except TimeoutError:
-                cause = f"regex `{pattern.source}` ran past {REGEX_SECONDS * 1000:g} ms"
+                cause = f"regex `{pattern.source}` ran past {time_limit(code.text) * 1000:.0f} ms"
                 self.faults.append(Fault(f"{cause} and counts as no match; simplify it", way))
                 return None
             finally:
@@ -67,3 +71,14 @@ class Searcher:
             if match is not None:
                 return match
         return None
+
+
+def _outside_quotes(pattern: Pattern, code: Code) -> str | None:
+    """A match may reach into quoted text, which is a command's argument, but not begin there."""
+    found = pattern.search(code.text)
+    while found:
+        quoted = _QUOTED_TEXT.match(code.masked, found.start())
+        if not quoted:
+            return found[0]
+        found = pattern.search(code.text, quoted.end())
+    return None

@@ -23,7 +23,7 @@ from ways_runtime.scan.rule import Case, Rule, Weighing, choose_rule
 from ways_runtime.scan.situation import Situation
 from ways_runtime.scan.vectors import Readiness, Vectors
 from ways_runtime.settings import Settings
-from ways_runtime.text.excerpt import TextSizes
+from ways_runtime.text.excerpt import Excerpt, TextSizes
 
 _SITUATIONS_KEPT = 8
 
@@ -82,8 +82,9 @@ class Scanner:
     def scan(self, query: Query, situation: Situation, *, everyone: bool = True) -> Decision:
         """Without `everyone`, the decision lists only the ways that came close."""
         in_play = self.in_play(situation)
-        hits = find_hits(query, in_play)
-        excerpt = query.excerpt(self.sizes)
+        only_looks = query.only_looks(self.settings.read_only_commands)
+        hits = find_hits(query, in_play, by_pattern=not only_looks)
+        excerpt = Excerpt("") if only_looks else query.excerpt(self.sizes)
         weighing = self._weigh(
             Case(query, excerpt, in_play, hits.ways, situation.embedding_seconds)
         )

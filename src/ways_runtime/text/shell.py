@@ -1,33 +1,176 @@
-"""Finding the simple commands in a line of shell."""
+"""Splitting a shell script into its simple commands, in one pass.
+
+tree-sitter's Bash grammar would do this, but takes up to three seconds on a long line full of `<<`.
+"""
 
 import re
+from dataclasses import dataclass, field
+from typing import NamedTuple
 
-_HERE_DOCUMENT = re.compile(
-    r"""
-    (?P<opening> (?<!<)<<-?[ ]* (?P<quote>['"]?)(?P<end>[A-Za-z_]\w*)(?P=quote) [^\n]* )
-    (?= \n ) .*? (?: \n\t*(?P=end)\b | \Z )
-    """,
-    re.VERBOSE | re.DOTALL,
-)
+QUOTED = "\0"
+# Past this many, a script is a program that is being written, and the rest goes unread.
+_MOST_COMMANDS = 256
+
 _TOKEN = re.compile(
     r"""
-      \\. | '[^']*' | "(?:[^"\\]|\\.)*+"
-    | (?P<separator> && | [;|\n] | (?<!\S)\#[^\n]* )
+      (?P<space> [ \t]+ | \\\n )
+    | (?P<comment> (?<![^\s;&|(]) \#[^\n]* )
+    | (?P<plain> \$?\(\([^()]*+\)\) | \$\{[^{}]*+\} | \\. | [^\s'"`$()<>;&|\\]+ )
+    | (?P<single_quoted> '[^']*+'? )
+    | (?P<double_quote> " )
+    | (?P<substitution> [$<>]\( | ` )
+    | (?P<here_document> <<-?[ \t]*['"\\]? (?P<last_line> [A-Za-z_][\w-]* ) ['"]? )
+    | (?P<harmless_redirect> <+ | >&[\d-] | &?>>?[ \t]*/dev/(?:null|stderr|stdout) )
+    | (?P<write> &?>[>|&]? )
+    | (?P<separator> [;&|\n()] )
+    | (?P<other> . )
     """,
     re.VERBOSE | re.DOTALL,
 )
-_BEFORE_THE_PROGRAM = re.compile(r"(?:[\s({!]|(?:if|then|elif|else|while|until|do)\s)*")
+_INSIDE_DOUBLE_QUOTES = re.compile(r"""(?:[^"\\$`]|\\.|\$(?!\())*+""", re.DOTALL)
 
 
-def simple_commands(script: str) -> list[str]:
-    """The commands between `&&`, `;`, pipes and line ends, outside quotes and here-documents."""
-    script = _HERE_DOCUMENT.sub(r"\g<opening>", script).replace("\\\n", "")
-    commands = []
-    start = 0
-    for token in _TOKEN.finditer(script):
-        if token["separator"]:
-            commands.append(script[start : token.start()])
-            start = token.end()
-    commands.append(script[start:])
-    bare = (_BEFORE_THE_PROGRAM.sub("", command, count=1).rstrip() for command in commands)
-    return list(filter(None, bare))
+class Code(NamedTuple):
+    """A piece of shell, and a copy in which each character of quoted text is `QUOTED`."""
+
+    text: str
+    masked: str
+
+    def part(self, start: int, end: int | None = None) -> "Code":
+        return Code(self.text[start:end], self.masked[start:end])
+
+
+class SimpleCommand(NamedTuple):
+    code: Code
+    words: list[tuple[int, str]]
+    """Where each starts in the code, and its text without the quotes round it."""
+    writes_a_file: bool
+
+
+class Script(NamedTuple):
+    code: Code
+    commands: list[SimpleCommand]
+    is_whole: bool
+    """False if there were too many commands to list."""
+
+
+@dataclass
+class _Open:
+    """A command that is still being read. Each `$(` opens another inside it."""
+
+    closed_by: str = ""
+    spans: list[list[int]] = field(default_factory=list)
+    writes: bool = False
+    in_double_quotes: bool = False
+
+    def extend(self, start: int, end: int) -> None:
+        if self.spans and self.spans[-1][1] == start:
+            self.spans[-1][1] = end
+        else:
+            self.spans.append([start, end])
+
+
+def parse_script(text: str) -> Script:
+    """Never fails: a quote or a here-document that is left open runs to the end."""
+    return _Parser(text).parse()
+
+
+class _Parser:
+    def __init__(self, text: str) -> None:
+        self._text = text
+        self._masked = list(text)
+        self._at = 0
+        self._open = [_Open()]
+        self._finished: list[_Open] = []
+        self._awaited_last_lines: list[str] = []
+
+    def parse(self) -> Script:
+        while self._at < len(self._text) and len(self._finished) <= _MOST_COMMANDS:
+            if self._open[-1].in_double_quotes:
+                self._read_double_quoted()
+            else:
+                self._read_token()
+        finished = [own for own in (*self._finished, *self._open) if own.spans]
+        code = Code(self._text, "".join(self._masked))
+        commands = [_simple_command(own, code) for own in finished[:_MOST_COMMANDS]]
+        return Script(code, commands, len(finished) <= _MOST_COMMANDS)
+
+    def _read_token(self) -> None:
+        token = _TOKEN.match(self._text, self._at)
+        assert token
+        kind, command = token.lastgroup, self._open[-1]
+        self._at = token.end()
+        if token[0] == command.closed_by:
+            self._finish()
+            self._open.pop()
+            self._open[-1].spans[-1][1] = self._at
+        elif kind == "separator":
+            self._finish()
+            if token[0] == "\n":
+                self._skip_here_documents()
+        elif kind == "comment":
+            self._mask(token.start(), token.end())
+        elif kind != "space":
+            command.extend(*token.span())
+            self._note(token, command)
+
+    def _note(self, token: re.Match[str], command: _Open) -> None:
+        match token.lastgroup:
+            case "single_quoted":
+                self._mask(token.start() + 1, token.end())
+            case "double_quote":
+                command.in_double_quotes = True
+            case "substitution":
+                self._open.append(_Open(closed_by="`" if token[0] == "`" else ")"))
+            case "here_document":
+                self._awaited_last_lines.append(token["last_line"])
+            case "write":
+                command.writes = True
+
+    def _read_double_quoted(self) -> None:
+        """Up to the closing quote, or to a `$(`, whose inside is a command like any other."""
+        command = self._open[-1]
+        inside = _INSIDE_DOUBLE_QUOTES.match(self._text, self._at)
+        assert inside
+        self._mask(*inside.span())
+        self._at = inside.end()
+        command.extend(*inside.span())
+        if self._text.startswith(("$(", "`"), self._at):
+            self._read_token()
+        else:
+            command.in_double_quotes = False
+            command.extend(self._at, self._at + 1)
+            self._at += 1
+
+    def _skip_here_documents(self) -> None:
+        for last_line in self._awaited_last_lines:
+            start = self._at
+            while self._at < len(self._text):
+                line_end = self._text.find("\n", self._at) + 1 or len(self._text)
+                line = self._text[self._at : line_end]
+                self._at = line_end
+                if line.strip() == last_line:
+                    break
+            self._mask(start, self._at)
+        self._awaited_last_lines.clear()
+
+    def _finish(self) -> None:
+        command = self._open[-1]
+        if command.spans:
+            self._finished.append(command)
+            self._open[-1] = _Open(command.closed_by)
+
+    def _mask(self, start: int, end: int) -> None:
+        self._masked[start:end] = QUOTED * (end - start)
+
+
+def _simple_command(command: _Open, script: Code) -> SimpleCommand:
+    first, last = command.spans[0][0], command.spans[-1][1]
+    words = [(start - first, _unquoted(script.text[start:end])) for start, end in command.spans]
+    return SimpleCommand(script.part(first, last), words, command.writes)
+
+
+def _unquoted(word: str) -> str:
+    if word[:1] in ("'", '"') and word.endswith(word[0]):
+        return word[1:-1]
+    return word.removeprefix("\\")

@@ -5,9 +5,10 @@ from contextlib import suppress
 
 from ways_runtime import values
 from ways_runtime.hosts import event
-from ways_runtime.hosts.claude.transcript import ClaudeTranscript, has_long_window, is_machine_made
+from ways_runtime.hosts.claude.transcript import ClaudeTranscript, has_long_window
 from ways_runtime.hosts.payload import Payload
 from ways_runtime.problems import InvalidError
+from ways_runtime.text.said import own_words
 
 SHELL_TOOLS = ("Bash", "PowerShell")
 FILE_TOOLS = ("Edit", "Write", "MultiEdit", "NotebookEdit")
@@ -54,10 +55,9 @@ def _start(payload: Payload) -> event.Start:
 
 
 def _prompt(payload: Payload) -> event.Prompt:
-    text = payload.text("prompt")
-    if payload.text("source") in _MACHINE_SOURCES or is_machine_made(text):
+    if payload.text("source") in _MACHINE_SOURCES:
         return event.Prompt("")
-    return event.Prompt(text)
+    return event.Prompt(own_words(payload.text("prompt")))
 
 
 def _before_tool(payload: Payload) -> event.Action:

@@ -9,6 +9,7 @@ from typing import Any
 
 from ways_runtime.hosts.event import Transcript, Usage
 from ways_runtime.text.safe import well_formed
+from ways_runtime.text.said import own_words
 
 _FIRST_BLOCK_BYTES = 16 * 1024
 _MOST_BYTES = 16 * 1024 * 1024
@@ -16,21 +17,12 @@ _MOST_BYTES = 16 * 1024 * 1024
 _PROSE_CHARS = 2000
 _PROSE_BYTES = 256 * 1024
 _USAGE_KEYS = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens")
-_MACHINE_OPENINGS = (
-    *("<task-notification", "<system-reminder", "<local-command", "<command-"),
-    *("<persisted-output", "<cross-session-message", "[SYSTEM NOTIFICATION"),
-    "Base directory for this skill:",
-)
 
 Row = dict[str, Any]
 
 
 def has_long_window(model: str) -> bool:
     return model.lower().endswith("[1m]")
-
-
-def is_machine_made(text: str) -> bool:
-    return text[:200].lstrip().startswith(_MACHINE_OPENINGS)
 
 
 @dataclass(frozen=True)
@@ -93,7 +85,7 @@ class ClaudeTranscript(Transcript):
             for row in rows_found
             if (row.get("type"), row.get("operation")) == ("queue-operation", "enqueue")
         ]
-        return [t for t in texts if t and not is_machine_made(t)], offset + len(whole_lines)
+        return list(filter(None, map(own_words, texts))), offset + len(whole_lines)
 
     def _rows_backwards(self, most: int, wanted: tuple[bytes, ...]) -> Iterator[tuple[int, Row]]:
         """Each row with its offset. Lines that hold nothing `wanted` are not even parsed."""
@@ -158,4 +150,6 @@ def _is_human_turn(row: Row) -> bool:
         return False
     content = _message(row).get("content")
     is_result = any(block.get("type") == "tool_result" for block in _blocks(content))
-    return not is_result and not is_machine_made(_text(content))
+    text = _text(content)
+    # A turn with no text at all is a pasted image.
+    return not is_result and (not text or bool(own_words(text)))
