@@ -39,6 +39,7 @@ class Turn:
     kind: str = "unsorted"
     lang: str = "en"
     split: str = "train"
+    conversation: str = ""
     at: Location = field(default=Location(Path()), compare=False)
 
     @property
@@ -130,6 +131,9 @@ def _turn(row: Row, names: WayNames) -> Turn:
         prompt = row.optional("prompt", values.filled, "")
     else:
         command, prompt = "", row.required("prompt", values.filled)
+    conversation = row.optional("conversation", str, "")
+    # Turns of one conversation are alike, so they must not fall on both sides of a split.
+    usual_split = split_of(conversation or prompt)
     return Turn(
         prompt=prompt,
         expect=row.required("expect", ids),
@@ -141,7 +145,8 @@ def _turn(row: Row, names: WayNames) -> Turn:
         command=command,
         kind=row.optional("kind", values.filled, "unsorted").lower(),
         lang=_language(row),
-        split=row.optional("split", partial(values.choice, options=SPLITS), split_of(prompt)),
+        split=row.optional("split", partial(values.choice, options=SPLITS), usual_split),
+        conversation=conversation,
         at=row.at,
     )
 

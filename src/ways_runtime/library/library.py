@@ -31,6 +31,11 @@ class Library:
                 problems.error(way.at("refire"), f"unknown refire preset `{way.refire}`", remedy)
             elif winners.setdefault(way.id, way) is not way:
                 shadowed.append(way)
+        # Weakest root first, so that a project's lesson overrides the user's.
+        for tree in reversed(trees):
+            for way_id, examples in tree.lessons.items():
+                if way_id in winners:
+                    winners[way_id] = winners[way_id].taught(examples)
         core = winners.pop(CORE_ID, None)
         ways = sorted(winners.values(), key=lambda way: tree_order(way.id))
         return cls(trees, ways, core, shadowed, problems)

@@ -4,6 +4,7 @@ import unicodedata
 
 CHECK = ".check.md"
 LOCALES = ".locales.jsonl"
+EXAMPLES = ".examples.jsonl"
 GOLDEN = ".golden.jsonl"
 
 

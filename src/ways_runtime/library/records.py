@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from ways_runtime.library.pattern import Pattern
-from ways_runtime.library.way import Alias, Check, Root, StateTrigger, Triggers, Way
+from ways_runtime.library.way import Alias, Check, Example, Root, StateTrigger, Triggers, Way
 
 Record = Mapping[str, Any]
 
@@ -29,6 +29,10 @@ def way_record(way: Way) -> Record:
         ],
         "check": check and _check_record(check),
         "pattern_keep": list(way.pattern_keep),
+        "examples": [
+            {"prompt": own.prompt, "fires": own.fires, "response": own.response}
+            for own in way.examples
+        ],
     }
 
 
@@ -52,6 +56,10 @@ def way_from(record: Record, root: Root) -> Way:
         ),
         check=check and _check_from(check),
         pattern_keep=tuple(record["pattern_keep"]),
+        examples=tuple(
+            Example(own["prompt"], own["fires"], own["response"])
+            for own in record.get("examples", ())  # Format 1 has none.
+        ),
     )
 
 

@@ -2,14 +2,16 @@
 
 import os
 import re
+import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from ways_runtime.files import Stamp, is_inside, stamp
-from ways_runtime.library.names import fold_name
-from ways_runtime.library.reader import all_readers
-from ways_runtime.library.way import Root, Way
+from ways_runtime.library.examples import examples_file, read_examples, with_examples
+from ways_runtime.library.names import EXAMPLES, fold_name
+from ways_runtime.library.reader import Reader, all_readers
+from ways_runtime.library.way import Example, Root, Way
 from ways_runtime.limits import LIBRARY_WAYS
 from ways_runtime.problems import Location, Problems
 
@@ -25,6 +27,8 @@ class Tree:
     root: Root
     ways: list[Way] = field(default_factory=list)
     problems: Problems = field(default_factory=Problems)
+    lessons: dict[str, tuple[Example, ...]] = field(default_factory=dict)
+    """Examples in a folder with no way, by its id. They are for another root's way of that id."""
     stamps: dict[str, Stamp] = field(default_factory=dict)
     """Of every folder and file that was read. A new file changes its folder's stamp."""
 
@@ -39,11 +43,24 @@ def read_tree(root: Root) -> Tree:
         tree.problems.error(Location(root.folder), cause, "split it into smaller libraries")
         return tree
     for files in folders:
-        for reader in readers:
-            for name in filter(reader.watches, files):
-                tree.stamps[str(files[name])] = stamp(files[name])
-            tree.ways += reader.read(root, files, tree.problems)
+        _read_folder(files, readers, tree)
     return tree
+
+
+def _read_folder(files: dict[str, Path], readers: list[Reader], tree: Tree) -> None:
+    for name, path in files.items():
+        if name.endswith(EXAMPLES) or any(reader.watches(name) for reader in readers):
+            tree.stamps[str(path)] = stamp(path)
+    ways = [way for reader in readers for way in reader.read(tree.root, files, tree.problems)]
+    ways, unowned = with_examples(ways, files, tree.problems)
+    tree.ways += ways
+    for path in unowned:
+        if ways:
+            remedy = f"rename it to {examples_file(ways[0].source).name}"
+            tree.problems.warn("orphan sidecar", Location(path), "no way has this name", remedy)
+        else:
+            way = unicodedata.normalize("NFC", path.parent.relative_to(tree.root.folder).as_posix())
+            tree.lessons[way] = tree.lessons.get(way, ()) + read_examples(path, tree.problems)
 
 
 def walk(tree: Tree) -> Iterator[dict[str, Path]]:

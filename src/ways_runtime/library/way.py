@@ -2,8 +2,8 @@
 
 import hashlib
 import json
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -35,6 +35,16 @@ class Alias:
     @property
     def text(self) -> str:
         return f"{self.description} {self.vocabulary}".rstrip()
+
+
+@dataclass(frozen=True)
+class Example:
+    """A prompt that should fire a way, or should not."""
+
+    prompt: str
+    fires: bool = True
+    response: str = ""
+    at: Location = field(default=Location(Path()), compare=False)
 
 
 @dataclass(frozen=True)
@@ -91,6 +101,7 @@ class Way:
     locales: tuple[Alias, ...] = ()
     check: Check | None = None
     pattern_keep: tuple[str, ...] = ()
+    examples: tuple[Example, ...] = ()
     places: Mapping[str, Location] = field(default_factory=dict, compare=False)
     """Of each frontmatter key, for messages. The check's keys begin `check.`."""
 
@@ -112,6 +123,11 @@ class Way:
         """Names the text that is embedded, so that a copy of a bundled way reuses its vectors."""
         texts = json.dumps([[alias.text for alias in self.aliases], self.body])
         return hashlib.sha256(texts.encode()).hexdigest()[:24]
+
+    def taught(self, examples: Iterable[Example]) -> "Way":
+        """Where two examples have the same words, the later one holds."""
+        by_words = {(own.prompt, own.response): own for own in (*self.examples, *examples)}
+        return replace(self, examples=tuple(by_words.values()))
 
     def script(self, name: str) -> Path | None:
         return next((self.source.parent / own for own in self.scripts if own.lower() == name), None)

@@ -3,8 +3,11 @@
 from dataclasses import dataclass
 
 from ways_runtime.text.chunk import chunks, statements
+from ways_runtime.text.mask import mask
 from ways_runtime.text.reduce import reduce, size
 from ways_runtime.text.safe import well_formed
+
+_RESPONSE_END_CHARS = 200
 
 
 @dataclass(frozen=True)
@@ -50,3 +53,9 @@ class Excerpt:
         """All that the fitted rule embeds, each once, the request first."""
         texts = [self.request, *self.statements(sizes), self.context]
         return list(dict.fromkeys(filter(None, texts)))
+
+
+def with_response(request: str, response: str) -> str:
+    """The request, then the end of the response, which is where an agent asks its question."""
+    words = mask(response[-4 * _RESPONSE_END_CHARS :]).split()
+    return well_formed(f"{request}\n\n> {' '.join(words)[-_RESPONSE_END_CHARS:]}")

@@ -1,0 +1,46 @@
+"""Example prompts, which lie beside a way of any format."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from ways_runtime import values
+from ways_runtime.files import Row, read_rows
+from ways_runtime.library.names import EXAMPLES, fold_name
+from ways_runtime.library.way import Example, Way
+from ways_runtime.limits import FILE_BYTES
+from ways_runtime.problems import Problems
+
+_KEYS = ("prompt", "fires", "response", "lang")
+
+
+def examples_file(way_file: Path) -> Path:
+    return way_file.with_name(way_file.stem + EXAMPLES)
+
+
+def read_examples(path: Path, problems: Problems) -> tuple[Example, ...]:
+    """A bad row costs only itself."""
+
+    def example(row: Row) -> Example:
+        row.refuse_typos(_KEYS)
+        return Example(
+            prompt=row.required("prompt", values.filled),
+            fires=row.optional("fires", values.boolean, True),
+            response=row.optional("response", values.filled, ""),
+            at=row.at,
+        )
+
+    return tuple(read_rows(path, example, problems, FILE_BYTES))
+
+
+def with_examples(
+    ways: Sequence[Way], files: Mapping[str, Path], problems: Problems
+) -> tuple[list[Way], list[Path]]:
+    """One folder's ways with their examples, and the files of examples that none of them owns."""
+    unowned = {name: path for name, path in files.items() if name.endswith(EXAMPLES)}
+    completed = []
+    for way in ways:
+        path = unowned.pop(fold_name(examples_file(way.source).name), None)
+        if path:
+            way = way.taught(read_examples(path, problems))
+        completed.append(way)
+    return completed, list(unowned.values())

@@ -1,0 +1,55 @@
+"""The texts that the fitted rule reads in a turn. The encoder is tuned on the very same."""
+
+import re
+from collections.abc import Collection
+from dataclasses import dataclass
+
+from ways_runtime.scan.query import Query
+from ways_runtime.text.chunk import statements
+from ways_runtime.text.excerpt import Excerpt, TextSizes, with_response
+from ways_runtime.text.reduce import size
+
+# A longer request says its own subject, and does not lean on what the agent said before it.
+_LONGEST_ANSWER = 30
+_MOST_STATEMENTS = 6
+_FILE_NAME = re.compile(r"(?<!\S)(?:[^\s/]*/\S+|@\S+|[^\s.]+\.[a-z]{1,4}\b\S*)")
+_REFUSED = re.compile(
+    r"\b(?:don['’]?t|do not|no need|never mind|not yet|without|skip|hold off|instead of|already)\b"
+    r"[^.,;:!?\n]*",
+    re.IGNORECASE,
+)
+
+
+@dataclass(frozen=True)
+class TurnTexts:
+    request: str
+    statements: tuple[str, ...] = ()
+    """The request's sentences, if it has several."""
+    exchange: str = ""
+    """A short request, with the end of the response that it may be answering."""
+
+    @classmethod
+    def of(cls, query: Query, sizes: TextSizes, read_only: Collection[str]) -> "TurnTexts":
+        if query.surface == "bash":
+            command = f"{query.description}\n\n$ {query.command_line.gist(read_only)}"
+            return cls(Excerpt.of(command, "", sizes.bash_budget).request)
+        request = Excerpt.of(query.words, "", sizes.prompt_budget).request
+        sentences = statements(request, sizes.max_surface_chunks)
+        if len(sentences) < 2:
+            sentences = []
+        elif len(sentences) > _MOST_STATEMENTS:
+            half = _MOST_STATEMENTS // 2
+            sentences = sentences[:half] + sentences[-half:]
+        exchange = ""
+        if query.context.strip() and size(request) <= _LONGEST_ANSWER:
+            exchange = with_response(request, query.context)
+        return cls(request, tuple(sentences), exchange)
+
+    @property
+    def all(self) -> list[str]:
+        return [self.request, *self.statements, *filter(None, [self.exchange])]
+
+
+def asked_for(text: str) -> str:
+    """Without its file names, and without what it refuses or reports as done."""
+    return _REFUSED.sub(" ", _FILE_NAME.sub(" ", text))
