@@ -77,6 +77,18 @@ class EncoderParams(Section):
     batch_tolerance: Fraction
 
 
+class TuneParams(Section):
+    """The first release had no such section, so each has a default."""
+
+    source: Annotated[str, _read_with(values.choice, options=("borrow", "own", "none"))] = "borrow"
+    rank: Count = 32
+    epochs: Count = 3
+    batch: Count = 128
+    learning_rate: Positive = 0.002
+    strength: Fraction = 1.0
+    seed: Seed = 0
+
+
 class CalibrateParams(Section):
     borrow: Switch
     folds: Folds
@@ -126,6 +138,7 @@ _LOCALE_AUDIT = _section_of(LocaleFloors, min_fidelity=Fraction, min_discriminat
 class Params(Section, extra="ignore"):
     lanes: Mapping[LaneName, LaneParams]
     encoder: EncoderParams
+    tune_encoder: TuneParams = TuneParams()
     text: Annotated[TextSizes, _TEXT]
     late_interaction: Annotated[LateInteraction, _LATE_INTERACTION]
     runtime: Annotated[Settings, PlainValidator(lambda already_read: already_read)]

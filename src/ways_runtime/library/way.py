@@ -9,6 +9,7 @@ from pathlib import Path
 
 from ways_runtime.library.pattern import Pattern
 from ways_runtime.problems import Location
+from ways_runtime.text.excerpt import with_response
 
 # No folder can have this id, since a way's id never holds its file's name.
 CORE_ID = "core.md"
@@ -45,6 +46,13 @@ class Example:
     fires: bool = True
     response: str = ""
     at: Location = field(default=Location(Path()), compare=False)
+
+    @property
+    def text(self) -> str:
+        """What is embedded."""
+        if self.response:
+            return with_response(self.prompt, self.response)
+        return self.prompt
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,33 @@
+"""The practice libraries, which come with the pipeline and are never installed.
+
+They keep the encoder and the fitted rule from learning one library's habits.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from ways_runtime.library.labels import Turn, WayNames, read_turns
+from ways_runtime.library.tree import read_tree
+from ways_runtime.library.way import Root, Way
+
+_PRACTICE = Path(__file__).with_name("practice")
+FOR_TUNING = ("company", "engineering", "professions")
+# No encoder is tuned on these, so they show how one does on a stranger's library.
+HELD_OUT = ("consultant", "everyday")
+
+
+@dataclass(frozen=True)
+class LabelledLibrary:
+    name: str
+    ways: Sequence[Way]
+    turns: Sequence[Turn]
+
+
+def practice_library(name: str) -> LabelledLibrary:
+    tree = read_tree(Root(name, _PRACTICE / name / "ways"))
+    names = WayNames(way.id for way in tree.ways)
+    files = sorted((_PRACTICE / name).glob("*.jsonl"))
+    turns = [turn for path in files for turn in read_turns(path, names, tree.problems)]
+    tree.problems.raise_errors()
+    return LabelledLibrary(name, tree.ways, turns)

@@ -1,0 +1,1 @@
+"""Tuning an encoder. Only `train.py` imports torch."""

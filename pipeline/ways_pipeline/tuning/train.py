@@ -1,0 +1,126 @@
+"""Low-rank tuning of a sentence encoder, on a CPU."""
+
+import math
+import random
+from collections.abc import Sequence
+from typing import Any
+
+import torch
+from sentence_transformers import SentenceTransformer
+from torch import Tensor
+from torch.nn.functional import normalize, softplus
+from torch.nn.utils.parametrize import register_parametrization
+
+from ways_pipeline.params import LaneParams, TuneParams
+from ways_pipeline.progress import progress
+from ways_pipeline.tuning.pairs import Course, Pair
+from ways_runtime.bundle.difference import Factors
+
+# Logits are cosines times this.
+_SHARPNESS = 20
+# "No way at all" competes as if it had this cosine to every text.
+_NONE_COSINE = 0.3
+_AMONG_PROMPTS_WEIGHT = 0.5
+_ALIAS_SHARE = 0.6
+_WARM_UP_SHARE = 0.08
+_TEXTS_A_RUN = 32
+_LEFT_OUT = -1e4
+
+
+class _LowRank(torch.nn.Module):
+    def __init__(self, weight: Tensor, rank: int) -> None:
+        super().__init__()
+        outputs, inputs = weight.shape
+        self.left = torch.nn.Parameter(torch.zeros(outputs, rank))
+        self.right = torch.nn.Parameter(torch.randn(rank, inputs) / math.sqrt(inputs))
+
+    def forward(self, weight: Tensor) -> Tensor:
+        return weight + self.left @ self.right
+
+
+def train(lane: LaneParams, courses: Sequence[Course], params: TuneParams) -> dict[str, Factors]:
+    torch.manual_seed(params.seed)
+    chooser = random.Random(params.seed)
+    model = SentenceTransformer(lane.model, device="cpu", revision=lane.revision)
+    model.requires_grad_(False).eval()
+    transformer: Any = model[0].auto_model
+    changes = {}
+    for name, layer in list(transformer.named_modules()):
+        if isinstance(layer, torch.nn.Linear) and not name.startswith("pooler"):
+            changes[f"{name}.weight"] = _LowRank(layer.weight, params.rank)
+            register_parametrization(layer, "weight", changes[f"{name}.weight"])
+
+    steps = [step for _ in range(params.epochs) for step in _epoch(courses, params, chooser)]
+    learned = [own for change in changes.values() for own in change.parameters()]
+    optimiser = torch.optim.AdamW(learned, params.learning_rate)
+    schedule = torch.optim.lr_scheduler.OneCycleLR(
+        optimiser, params.learning_rate, len(steps), pct_start=_WARM_UP_SHARE, cycle_momentum=False
+    )
+    for course, pairs in progress(steps, "Tuning"):
+        texts = [_stand_in(own, chooser) for own in course.descriptions.values()]
+        vectors = _embed(model, [*texts, *(pair.text for pair in pairs)])
+        loss = _loss(vectors[len(texts) :], vectors[: len(texts)], pairs, list(course.descriptions))
+        optimiser.zero_grad()
+        torch.autograd.backward(loss)
+        torch.nn.utils.clip_grad_norm_(learned, 1.0)
+        optimiser.step()
+        schedule.step()
+    return {
+        name: Factors.rounded(
+            params.strength * change.left.detach().numpy(), change.right.detach().numpy()
+        )
+        for name, change in changes.items()
+    }
+
+
+def _epoch(
+    courses: Sequence[Course], params: TuneParams, chooser: random.Random
+) -> list[tuple[Course, list[Pair]]]:
+    """Each step has one library's pairs, since only within a library is every label known."""
+    steps = []
+    for course in courses:
+        pairs = chooser.sample(course.pairs, len(course.pairs))
+        count = math.ceil(len(pairs) / params.batch)
+        steps += [(course, pairs[first::count]) for first in range(count)]
+    chooser.shuffle(steps)
+    return steps
+
+
+def _stand_in(descriptions: Sequence[str], chooser: random.Random) -> str:
+    if chooser.random() < _ALIAS_SHARE:
+        return descriptions[0]
+    return chooser.choice(descriptions[1:])
+
+
+def _embed(model: SentenceTransformer, texts: Sequence[str]) -> Tensor:
+    """Texts of like length run together, so that little time goes on padding."""
+    order = sorted(range(len(texts)), key=lambda index: len(texts[index]))
+    runs = []
+    has_fast_bfloat16 = torch.cpu._is_avx512_bf16_supported()
+    with torch.autocast("cpu", enabled=has_fast_bfloat16), torch.nn.utils.parametrize.cached():
+        for start in range(0, len(order), _TEXTS_A_RUN):
+            batch = [texts[index] for index in order[start : start + _TEXTS_A_RUN]]
+            tokens = model.tokenizer(batch, padding=True, truncation=True, return_tensors="pt")
+            runs.append(model(dict(tokens))["sentence_embedding"].float())
+    return normalize(torch.cat(runs))[torch.tensor(order).argsort()]
+
+
+def _loss(prompts: Tensor, ways: Tensor, pairs: Sequence[Pair], ids: Sequence[str]) -> Tensor:
+    near = torch.tensor([[way in pair.near for way in ids] for pair in pairs])
+    far = torch.tensor([[way in pair.far for way in ids] for pair in pairs])
+    to_ways = _contrast(prompts @ ways.T, near, far)
+
+    # The runtime also compares a prompt with examples, so prompts of one way must lie together.
+    of_one_way = near & (near.sum(dim=1, keepdim=True) == 1)
+    same = (near.float() @ of_one_way.float().T > 0).fill_diagonal_(False)
+    different = far.float() @ of_one_way.float().T > 0
+    to_prompts = _contrast(prompts @ prompts.T, same, different)
+    return to_ways + _AMONG_PROMPTS_WEIGHT * to_prompts
+
+
+def _contrast(cosines: Tensor, near: Tensor, far: Tensor) -> Tensor:
+    """Each near text must beat the far ones and "none". With no near text, "none" must win."""
+    logits = _SHARPNESS * (cosines - _NONE_COSINE)
+    rivals = softplus(logits.masked_fill(~far, _LEFT_OUT).logsumexp(dim=1, keepdim=True))
+    of_near = (softplus(rivals - logits) * near).sum(dim=1) / near.sum(dim=1).clamp(min=1)
+    return torch.where(near.any(dim=1), of_near, rivals[:, 0]).mean()
