@@ -9,7 +9,6 @@ import torch
 from sentence_transformers import SentenceTransformer
 from torch import Tensor
 from torch.nn.functional import normalize, softplus
-from torch.nn.utils.parametrize import register_parametrization
 
 from ways_pipeline.params import LaneParams, TuneParams
 from ways_pipeline.progress import progress
@@ -23,32 +22,36 @@ _NONE_COSINE = 0.3
 _AMONG_PROMPTS_WEIGHT = 0.5
 _ALIAS_SHARE = 0.6
 _WARM_UP_SHARE = 0.08
-_TEXTS_A_RUN = 32
+_TEXTS_A_RUN = 24
 _LEFT_OUT = -1e4
 
 
 class _LowRank(torch.nn.Module):
-    def __init__(self, weight: Tensor, rank: int) -> None:
+    def __init__(self, layer: torch.nn.Linear, rank: int) -> None:
         super().__init__()
-        outputs, inputs = weight.shape
-        self.left = torch.nn.Parameter(torch.zeros(outputs, rank))
+        inputs = layer.in_features
+        self.left = torch.nn.Parameter(torch.zeros(layer.out_features, rank))
         self.right = torch.nn.Parameter(torch.randn(rank, inputs) / math.sqrt(inputs))
+        layer.register_forward_hook(self._added)
 
-    def forward(self, weight: Tensor) -> Tensor:
-        return weight + self.left @ self.right
+    def _added(self, _layer: object, inputs: tuple[Tensor, ...], output: Tensor) -> Tensor:
+        return output + inputs[0] @ self.right.T @ self.left.T
 
 
 def train(lane: LaneParams, courses: Sequence[Course], params: TuneParams) -> dict[str, Factors]:
     torch.manual_seed(params.seed)
     chooser = random.Random(params.seed)
-    model = SentenceTransformer(lane.model, device="cpu", revision=lane.revision)
+    # On a CPU, the plain attention trains twice as fast as the fused one.
+    plain = {"attn_implementation": "eager"}
+    model = SentenceTransformer(
+        lane.model, device="cpu", revision=lane.revision, model_kwargs=plain
+    )
     model.requires_grad_(False).eval()
     transformer: Any = model[0].auto_model
     changes = {}
     for name, layer in list(transformer.named_modules()):
         if isinstance(layer, torch.nn.Linear) and not name.startswith("pooler"):
-            changes[f"{name}.weight"] = _LowRank(layer.weight, params.rank)
-            register_parametrization(layer, "weight", changes[f"{name}.weight"])
+            changes[f"{name}.weight"] = _LowRank(layer, params.rank)
 
     steps = [step for _ in range(params.epochs) for step in _epoch(courses, params, chooser)]
     learned = [own for change in changes.values() for own in change.parameters()]
@@ -97,7 +100,7 @@ def _embed(model: SentenceTransformer, texts: Sequence[str]) -> Tensor:
     order = sorted(range(len(texts)), key=lambda index: len(texts[index]))
     runs = []
     has_fast_bfloat16 = torch.cpu._is_avx512_bf16_supported()
-    with torch.autocast("cpu", enabled=has_fast_bfloat16), torch.nn.utils.parametrize.cached():
+    with torch.autocast("cpu", enabled=has_fast_bfloat16):
         for start in range(0, len(order), _TEXTS_A_RUN):
             batch = [texts[index] for index in order[start : start + _TEXTS_A_RUN]]
             tokens = model.tokenizer(batch, padding=True, truncation=True, return_tensors="pt")

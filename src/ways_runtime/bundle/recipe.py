@@ -8,6 +8,7 @@ from typing import Any, Self
 
 from numpy.typing import NDArray
 
+from ways_runtime.bundle.difference import DIFFERENCE, read_difference
 from ways_runtime.bundle.encoder import TOKENIZER, WEIGHTS
 
 RECIPE = "recipe.json"
@@ -47,12 +48,19 @@ class Recipe:
         path.write_text(json.dumps(asdict(self)) + "\n")
 
     def follow(self, hub_files: Mapping[str, Path], folder: Path) -> None:
+        """If the folder holds a difference, it is added to the hub's weights."""
         from safetensors import safe_open  # Only `ways install` pays for it.
 
+        tuning = {}
+        if (folder / DIFFERENCE).exists():
+            tuning = read_difference(folder / DIFFERENCE)
         with safe_open(hub_files[HUB_WEIGHTS], "np") as hub, (folder / WEIGHTS).open("wb") as file:
             for placement in self.placements:
+                tensor = hub.get_tensor(placement.tensor)
+                if placement.tensor in tuning:
+                    tensor = tensor + tuning[placement.tensor].product()
                 file.seek(placement.offset)
-                file.write(placement.bytes_of(hub.get_tensor(placement.tensor)))
+                file.write(placement.bytes_of(tensor))
         tokenizer = json.loads(hub_files[HUB_TOKENIZER].read_bytes())
         for key, value in self.tokenizer_changes.items():
             section, _, name = key.rpartition(".")
