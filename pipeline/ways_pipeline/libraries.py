@@ -7,12 +7,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from ways_runtime.library.labels import Turn, WayNames, read_turns
+from ways_runtime.library.labels import Probe, Turn, WayNames, read_turns
 from ways_runtime.library.tree import read_tree
 from ways_runtime.library.way import Root, Way
 
 _PRACTICE = Path(__file__).with_name("practice")
-FOR_TUNING = ("company", "engineering", "professions")
+FOR_TUNING = ("company", "engineering", "household", "professions")
 # No encoder is tuned on these, so they show how one does on a stranger's library.
 HELD_OUT = ("consultant", "everyday")
 
@@ -22,6 +22,7 @@ class LabelledLibrary:
     name: str
     ways: Sequence[Way]
     turns: Sequence[Turn]
+    probes: Sequence[Probe] = ()
 
 
 def practice_library(name: str) -> LabelledLibrary:

@@ -1,26 +1,19 @@
 """What the encoder learns from: texts, each with the ways that it should and should not be near."""
 
 import hashlib
-import random
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from ways_pipeline.libraries import LabelledLibrary
 from ways_runtime.library.labels import GOLDEN_NONE, Turn
 from ways_runtime.library.names import GOLDEN, fold_name
-from ways_runtime.library.way import Way, ancestors
+from ways_runtime.library.way import ancestors
 from ways_runtime.review.figures import acceptable
 from ways_runtime.rules.fitted.texts import TurnTexts
 from ways_runtime.scan.query import Query
 from ways_runtime.settings import READ_ONLY_COMMANDS
 from ways_runtime.text.chunk import sections
-from ways_runtime.text.excerpt import TextSizes, with_response
-
-# Few labelled turns answer an offer, so more are made from these and the examples.
-_OFFERS = ("That's done. Next: {} Shall I go ahead?", "I can do this too: {} Want me to?", "{} OK?")
-_ACCEPTING = ("yes", "yep, do it", "ok go ahead", "sure", "please do", "sounds good", "go for it")
-_DECLINING = ("no", "not now", "nah leave it", "skip that", "later", "no thanks, we're done")
-_ANSWERS_A_WAY = 2
+from ways_runtime.text.excerpt import TextSizes
 
 
 @dataclass(frozen=True)
@@ -37,6 +30,11 @@ class Course:
     descriptions: dict[str, list[str]]
     """For each way, its alias and then other texts that stand for it."""
     pairs: Sequence[Pair]
+    requests: Sequence[Pair]
+    """The examples that should fire."""
+    chatter: Sequence[str]
+    """Sentences of turns that needed no way."""
+    responses: Sequence[str]
 
 
 def turn_key(turn: Turn) -> str:
@@ -54,11 +52,12 @@ def turns_to_tune_on(library: LabelledLibrary) -> list[Turn]:
     ]
 
 
-def course_of(library: LabelledLibrary, sizes: TextSizes, seed: int) -> Course:
+def course_of(library: LabelledLibrary, sizes: TextSizes) -> Course:
     ways = [way for way in library.ways if way.embeddable]
     ids = frozenset(way.id for way in ways)
-    chooser = random.Random(seed)
-    pairs = [pair for way in ways for pair in _of_examples(way, ids, chooser)]
+    examples = [_about(own.text, way.id, own.fires, ids) for way in ways for own in way.examples]
+    probes = [_about(p.prompt, p.way, p.label, ids) for p in library.probes if p.lang == "en"]
+    turns, chatter, responses = [], [], []
     for turn in turns_to_tune_on(library):
         query = Query.of_turn(turn)
         if query.only_looks(READ_ONLY_COMMANDS):
@@ -66,31 +65,25 @@ def course_of(library: LabelledLibrary, sizes: TextSizes, seed: int) -> Course:
         texts = TurnTexts.of(query, sizes, READ_ONLY_COMMANDS)
         near, far = ids & set(turn.expect), ids - acceptable(turn)
         if texts.exchange:
-            pairs.append(Pair(texts.exchange, near, far))
+            turns.append(Pair(texts.exchange, near, far))
+            responses.append(turn.response)
         # Alone, "yes, do that" is about nothing, whatever it was labelled with.
         if not (texts.exchange and near):
-            pairs.append(Pair(texts.request, near, far))
+            turns.append(Pair(texts.request, near, far))
+        if not turn.named:
+            chatter += texts.statements
     descriptions = {
         way.id: [way.aliases[0].text, way.description, *sections(way.body, 250, 3)] for way in ways
     }
-    return Course(descriptions, pairs)
+    requests = [pair for pair in examples if pair.near]
+    return Course(descriptions, [*examples, *probes, *turns], requests, chatter, responses)
 
 
-def _of_examples(way: Way, ids: frozenset[str], chooser: random.Random) -> Iterator[Pair]:
-    own = frozenset([way.id])
-    others = ids - own - set(ancestors(way.id))
-    for example in way.examples:
-        if example.fires:
-            yield Pair(example.text, own, others)
-        else:
-            yield Pair(example.text, frozenset(), own)
-    wanted = [example.prompt for example in way.examples if example.fires]
-    for prompt in chooser.sample(wanted, min(len(wanted), _ANSWERS_A_WAY)):
-        offer = chooser.choice(_OFFERS).format(prompt)
-        if chooser.random() < 2 / 3:
-            yield Pair(with_response(chooser.choice(_ACCEPTING), offer), own, others)
-        else:
-            yield Pair(with_response(chooser.choice(_DECLINING), offer), frozenset(), ids)
+def _about(text: str, way: str, fires: bool, ids: frozenset[str]) -> Pair:
+    """A prompt that should not fire one way says nothing about the others."""
+    if fires:
+        return Pair(text, frozenset([way]), ids - {way, *ancestors(way)})
+    return Pair(text, frozenset(), frozenset([way]))
 
 
 def _digest(text: str) -> str:

@@ -13,6 +13,7 @@ from torch.nn.functional import normalize, softplus
 from ways_pipeline.params import LaneParams, TuneParams
 from ways_pipeline.progress import progress
 from ways_pipeline.tuning.pairs import Course, Pair
+from ways_pipeline.tuning.variations import variations
 from ways_runtime.bundle.difference import Factors
 
 # Logits are cosines times this.
@@ -82,7 +83,8 @@ def _epoch(
     """Each step has one library's pairs, since only within a library is every label known."""
     steps = []
     for course in courses:
-        pairs = chooser.sample(course.pairs, len(course.pairs))
+        pairs = [*course.pairs, *variations(course, courses, chooser)]
+        chooser.shuffle(pairs)
         count = math.ceil(len(pairs) / params.batch)
         steps += [(course, pairs[first::count]) for first in range(count)]
     chooser.shuffle(steps)
