@@ -16,9 +16,15 @@ stages:
       - src/ways_runtime/registry.py
       - src/ways_runtime/review/figures.py
       - src/ways_runtime/review/locales.py
+      - src/ways_runtime/scan/embedded.py
       - src/ways_runtime/scan/index.py
       - src/ways_runtime/settings.py
-      - src/ways_runtime/text
+      - src/ways_runtime/text/chunk.py
+      - src/ways_runtime/text/excerpt.py
+      - src/ways_runtime/text/mask.py
+      - src/ways_runtime/text/reduce.py
+      - src/ways_runtime/text/safe.py
+      - src/ways_runtime/text/words.py
       - src/ways_runtime/values.py
     params:
       - runtime
@@ -47,9 +53,15 @@ stages:
         - src/ways_runtime/registry.py
         - src/ways_runtime/review/figures.py
         - src/ways_runtime/review/locales.py
+        - src/ways_runtime/scan/embedded.py
         - src/ways_runtime/scan/index.py
         - src/ways_runtime/settings.py
-        - src/ways_runtime/text
+        - src/ways_runtime/text/chunk.py
+        - src/ways_runtime/text/excerpt.py
+        - src/ways_runtime/text/mask.py
+        - src/ways_runtime/text/reduce.py
+        - src/ways_runtime/text/safe.py
+        - src/ways_runtime/text/words.py
         - src/ways_runtime/values.py
       params:
         - encoder
@@ -59,12 +71,83 @@ stages:
       outs:
         - data/interim/encoders/${key}
 
+  tune_encoder:
+    cmd: ways-pipeline stage tune_encoder
+    deps:
+      - data/interim/encoders/en
+      - pipeline/ways_pipeline/encoders.py
+      - pipeline/ways_pipeline/libraries.py
+      - pipeline/ways_pipeline/params.py
+      - pipeline/ways_pipeline/paths.py
+      - pipeline/ways_pipeline/progress.py
+      - pipeline/ways_pipeline/stages/tune_encoder.py
+      - pipeline/ways_pipeline/tables.py
+      - pipeline/ways_pipeline/tuning
+      - src/ways_runtime/bundle
+      - src/ways_runtime/files.py
+      - src/ways_runtime/library
+      - src/ways_runtime/limits.py
+      - src/ways_runtime/problems.py
+      - src/ways_runtime/registry.py
+      - src/ways_runtime/review/figures.py
+      - src/ways_runtime/review/locales.py
+      - src/ways_runtime/rules/fitted/texts.py
+      - src/ways_runtime/scan/embedded.py
+      - src/ways_runtime/scan/index.py
+      - src/ways_runtime/scan/query.py
+      - src/ways_runtime/settings.py
+      - src/ways_runtime/text
+      - src/ways_runtime/values.py
+    params:
+      - tune_encoder
+    outs:
+      - data/interim/encoders/tuned
+      # Tuning takes a quarter of an hour, so its result is kept in git. Delete it to tune again.
+      - data/encoder:
+          cache: false
+          persist: true
+
+  embed_tuned:
+    cmd: ways-pipeline stage embed tuned
+    deps:
+      - data/interim/encoders/tuned
+      - data/interim/ways.parquet
+      - pipeline/ways_pipeline/encoders.py
+      - pipeline/ways_pipeline/params.py
+      - pipeline/ways_pipeline/paths.py
+      - pipeline/ways_pipeline/progress.py
+      - pipeline/ways_pipeline/stages/embed.py
+      - pipeline/ways_pipeline/tables.py
+      - src/ways_runtime/bundle
+      - src/ways_runtime/files.py
+      - src/ways_runtime/library
+      - src/ways_runtime/limits.py
+      - src/ways_runtime/problems.py
+      - src/ways_runtime/registry.py
+      - src/ways_runtime/review/figures.py
+      - src/ways_runtime/review/locales.py
+      - src/ways_runtime/scan/embedded.py
+      - src/ways_runtime/scan/index.py
+      - src/ways_runtime/settings.py
+      - src/ways_runtime/text/chunk.py
+      - src/ways_runtime/text/excerpt.py
+      - src/ways_runtime/text/mask.py
+      - src/ways_runtime/text/reduce.py
+      - src/ways_runtime/text/safe.py
+      - src/ways_runtime/text/words.py
+      - src/ways_runtime/values.py
+    params:
+      - text
+    outs:
+      - data/interim/vectors/tuned
+
   embed:
     foreach: ${lanes}
     do:
       cmd: ways-pipeline stage embed ${key}
       deps:
         - data/interim/encoders/${key}
+        - data/interim/encoders/tuned
         - data/interim/ways.parquet
         - pipeline/ways_pipeline/encoders.py
         - pipeline/ways_pipeline/params.py
@@ -80,9 +163,15 @@ stages:
         - src/ways_runtime/registry.py
         - src/ways_runtime/review/figures.py
         - src/ways_runtime/review/locales.py
+        - src/ways_runtime/scan/embedded.py
         - src/ways_runtime/scan/index.py
         - src/ways_runtime/settings.py
-        - src/ways_runtime/text
+        - src/ways_runtime/text/chunk.py
+        - src/ways_runtime/text/excerpt.py
+        - src/ways_runtime/text/mask.py
+        - src/ways_runtime/text/reduce.py
+        - src/ways_runtime/text/safe.py
+        - src/ways_runtime/text/words.py
         - src/ways_runtime/values.py
       params:
         - text
@@ -113,6 +202,7 @@ stages:
         - src/ways_runtime/registry.py
         - src/ways_runtime/review/figures.py
         - src/ways_runtime/review/locales.py
+        - src/ways_runtime/scan/embedded.py
         - src/ways_runtime/scan/index.py
         - src/ways_runtime/scan/query.py
         - src/ways_runtime/settings.py
@@ -148,9 +238,15 @@ stages:
       - src/ways_runtime/registry.py
       - src/ways_runtime/review/figures.py
       - src/ways_runtime/review/locales.py
+      - src/ways_runtime/scan/embedded.py
       - src/ways_runtime/scan/index.py
       - src/ways_runtime/settings.py
-      - src/ways_runtime/text
+      - src/ways_runtime/text/chunk.py
+      - src/ways_runtime/text/excerpt.py
+      - src/ways_runtime/text/mask.py
+      - src/ways_runtime/text/reduce.py
+      - src/ways_runtime/text/safe.py
+      - src/ways_runtime/text/words.py
       - src/ways_runtime/values.py
     params:
       - gate.auc_floor
@@ -168,6 +264,7 @@ stages:
       - data/interim/turns.parquet
       - pipeline/ways_pipeline/encoders.py
       - pipeline/ways_pipeline/fitting
+      - pipeline/ways_pipeline/libraries.py
       - pipeline/ways_pipeline/params.py
       - pipeline/ways_pipeline/paths.py
       - pipeline/ways_pipeline/practice
@@ -255,9 +352,15 @@ stages:
       - src/ways_runtime/registry.py
       - src/ways_runtime/review/figures.py
       - src/ways_runtime/review/locales.py
+      - src/ways_runtime/scan/embedded.py
       - src/ways_runtime/scan/index.py
       - src/ways_runtime/settings.py
-      - src/ways_runtime/text
+      - src/ways_runtime/text/chunk.py
+      - src/ways_runtime/text/excerpt.py
+      - src/ways_runtime/text/mask.py
+      - src/ways_runtime/text/reduce.py
+      - src/ways_runtime/text/safe.py
+      - src/ways_runtime/text/words.py
       - src/ways_runtime/values.py
     params:
       - gate
@@ -297,9 +400,15 @@ stages:
       - src/ways_runtime/registry.py
       - src/ways_runtime/review/figures.py
       - src/ways_runtime/review/locales.py
+      - src/ways_runtime/scan/embedded.py
       - src/ways_runtime/scan/index.py
       - src/ways_runtime/settings.py
-      - src/ways_runtime/text
+      - src/ways_runtime/text/chunk.py
+      - src/ways_runtime/text/excerpt.py
+      - src/ways_runtime/text/mask.py
+      - src/ways_runtime/text/reduce.py
+      - src/ways_runtime/text/safe.py
+      - src/ways_runtime/text/words.py
       - src/ways_runtime/values.py
       - reports/README.md
     params:
@@ -326,9 +435,15 @@ stages:
       - src/ways_runtime/registry.py
       - src/ways_runtime/review/figures.py
       - src/ways_runtime/review/locales.py
+      - src/ways_runtime/scan/embedded.py
       - src/ways_runtime/scan/index.py
       - src/ways_runtime/settings.py
-      - src/ways_runtime/text
+      - src/ways_runtime/text/chunk.py
+      - src/ways_runtime/text/excerpt.py
+      - src/ways_runtime/text/mask.py
+      - src/ways_runtime/text/reduce.py
+      - src/ways_runtime/text/safe.py
+      - src/ways_runtime/text/words.py
       - src/ways_runtime/values.py
     outs:
       - data/bundle:

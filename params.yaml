@@ -19,6 +19,18 @@ encoder:
   tolerance: 0.015
   batch_tolerance: 0.0001
 
+# The fitted rule's English encoder. `borrow` takes the starter's, `own` tunes one on this library
+# and keeps it in data/encoder, and `none` uses the stock model. The other keys are for `own`.
+tune_encoder:
+  source: own
+  rank: 32
+  epochs: 3
+  batch: 128
+  learning_rate: 0.0015
+  # How much of what was learned is kept. Less keeps more of what the stock model knew.
+  strength: 1.0
+  seed: 0
+
 # Budgets are in rough tokens: the largest of words, characters / 4 and CJK characters.
 text:
   prompt_budget: 110
@@ -59,15 +71,12 @@ calibrate:
 
 fit_rule:
   min_training_turns: 200
-  folds: 5
   # Each turn teaches with the ways that come closest to it. The rest are too easy to matter.
   ways_per_turn: 20
-  # Inverse L2 penalties: for the feature weights, and for the two classifiers over whole vectors.
-  weights_c: 10
-  classifiers_c: 3
-  # The threshold is the lowest that keeps this quiet, with F1 within the slack of the best.
-  # On a library that the rule was not fitted on, quiet is about 0.06 lower.
-  min_quiet: 0.91
+  # The inverse of the L2 penalty.
+  weights_c: 1
+  # The threshold is the highest whose F1 is within the slack of the best that keeps this quiet.
+  min_quiet: 0.85
   f1_slack: 0.005
 
 evaluate:

@@ -36,7 +36,8 @@ def differences(old: object, new: object, where: str) -> Iterator[str]:
         for one, other in zip(old, new, strict=True):
             yield from differences(one, other, where)
     elif isinstance(old, np.ndarray) and isinstance(new, np.ndarray):
-        if old.shape != new.shape or not np.allclose(old, new, atol=VECTOR_TOLERANCE):
+        tolerance = 1 if old.dtype == np.int8 else VECTOR_TOLERANCE
+        if old.shape != new.shape or not np.allclose(old, new, atol=tolerance):
             yield where
     elif isinstance(old, float) and isinstance(new, float):
         if not math.isclose(old, new, abs_tol=TOLERANCE, rel_tol=TOLERANCE):

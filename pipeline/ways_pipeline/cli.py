@@ -6,11 +6,12 @@ from pathlib import Path
 
 import click
 
+from ways_runtime.bundle.manifest import TUNED
 from ways_runtime.cli.boundary import Commands
 from ways_runtime.problems import WaysError
 
 _PER_LANE = ("encoder", "embed", "calibrate")
-_STAGES = ("parse", *_PER_LANE, "assemble", "fit_rule", "evaluate", "report", "gate", "ship")
+_ONCE = ("parse", "tune_encoder", "assemble", "fit_rule", "evaluate", "report", "gate", "ship")
 
 
 @click.group(cls=Commands)
@@ -47,13 +48,14 @@ def init(folder: Path, ways: Path | None, probes: Path | None, source: str | Non
 
 
 @main.command()
-@click.argument("name", type=click.Choice(_STAGES))
+@click.argument("name", type=click.Choice([*_ONCE, *_PER_LANE]))
 @click.argument("lane", required=False)
 def stage(name: str, lane: str | None) -> None:
     """Run one stage. `dvc repro` calls this."""
     from ways_pipeline.params import read_params
 
     params = read_params()
-    if lane not in (params.lanes if name in _PER_LANE else [None]):
+    lanes = [*params.lanes, TUNED] if name == "embed" else params.lanes
+    if lane not in (lanes if name in _PER_LANE else [None]):
         raise click.UsageError(f"{', '.join(_PER_LANE)} take a lane of params.yaml; others none")
     import_module(f"ways_pipeline.stages.{name}").run(params, *filter(None, [lane]))

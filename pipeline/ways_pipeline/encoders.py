@@ -4,11 +4,12 @@ from collections.abc import Sequence
 from functools import cached_property
 
 from ways_pipeline import paths
+from ways_pipeline.params import Params
 from ways_pipeline.progress import progress
 from ways_pipeline.tables import read_json
 from ways_runtime.bundle.cache import CachingEncoder, VectorCache
 from ways_runtime.bundle.encoder import Encoder, Floats, OnnxEncoder
-from ways_runtime.bundle.manifest import LaneModel
+from ways_runtime.bundle.manifest import TUNED, LaneModel
 
 # Enough texts for many to share a length, and so a batch, with no padding.
 _TEXTS_A_STEP = 512
@@ -16,6 +17,12 @@ _TEXTS_A_STEP = 512
 
 def lane_model(lane: str) -> LaneModel:
     return LaneModel(**read_json(paths.lane_model(lane)))
+
+
+def built_lanes(params: Params) -> list[str]:
+    if paths.lane_model(TUNED).exists():
+        return [*params.lanes, TUNED]
+    return list(params.lanes)
 
 
 def cached_encoder(lane: str) -> Encoder:

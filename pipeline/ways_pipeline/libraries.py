@@ -3,6 +3,7 @@
 They keep the encoder and the fitted rule from learning one library's habits.
 """
 
+import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -32,3 +33,11 @@ def practice_library(name: str) -> LabelledLibrary:
     turns = [turn for path in files for turn in read_turns(path, names, tree.problems)]
     tree.problems.raise_errors()
     return LabelledLibrary(name, tree.ways, turns)
+
+
+def turn_key(turn: Turn) -> str:
+    return digest(f"{turn.command}\n{turn.prompt}")
+
+
+def digest(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()[:8]

@@ -97,12 +97,13 @@ class CalibrateParams(Section):
 
 class FitRuleParams(Section):
     min_training_turns: Count
-    folds: Folds
     ways_per_turn: Count
     weights_c: Positive
-    classifiers_c: Positive
     min_quiet: Fraction
     f1_slack: Fraction
+    # The first release's rule had classifiers, and its params.yaml must still be read.
+    folds: object = None
+    classifiers_c: object = None
 
 
 class Sweeps(Section):
@@ -118,6 +119,7 @@ class ReportParams(Section):
 class GateParams(Section):
     auc_floor: Fraction
     floors: Annotated[Mapping[RuleName, Floors], _MAY_BE_EMPTY]
+    floors_by_kind: Annotated[Mapping[RuleName, Mapping[str, Floors]], _MAY_BE_EMPTY] = {}
 
 
 _TEXT = _section_of(TextSizes, **dict.fromkeys(TextSizes.__dataclass_fields__, Count))

@@ -11,9 +11,7 @@ THIN_BUNDLE = Path("data/ways-bundle.tar.gz")
 REPORTS = Path("reports")
 REPORT = REPORTS / "README.md"
 METRICS = REPORTS / "metrics.json"
-# A second library, never shipped, that keeps the fitted rule from learning one library's habits.
-PRACTICE_WAYS = Path(__file__).with_name("practice") / "ways"
-PRACTICE_TURNS = PRACTICE_WAYS.with_name("turns.jsonl")
+OWN_TUNING = Path("data/encoder")
 
 INTERIM = Path("data/interim")
 WAYS_TABLE = INTERIM / "ways.parquet"
@@ -21,6 +19,7 @@ PROBES_TABLE = INTERIM / "probes.parquet"
 TURNS_TABLE = INTERIM / "turns.parquet"
 PARSE_NOTES = INTERIM / "parse.json"
 ENCODERS = INTERIM / "encoders"
+TUNING_SUMMARY = ENCODERS / "tuned" / "summary.json"
 VECTORS = INTERIM / "vectors"
 CALIBRATION = INTERIM / "calibration"
 CANDIDATE = INTERIM / "candidate"

@@ -57,6 +57,7 @@ def _write_pipeline(folder: Path) -> None:
     with _editing(folder / paths.PARAMS) as params:
         # Our own bundle keeps the rule that it was released with. A new one takes the better rule.
         params["runtime"]["fire_rule"] = "fitted"
+        params["tune_encoder"]["source"] = "borrow"
     with _editing(folder / "dvc.yaml") as pipeline:
         for stage in pipeline["stages"].values():
             stage = stage.get("do", stage)

@@ -38,15 +38,12 @@ def read_table(path: Path) -> list[dict[str, Any]]:
 
 
 def write_ways(ways: Sequence[Way]) -> None:
-    # A column has one type, and `refire` is a name or a number.
-    write_table(paths.WAYS_TABLE, ({**way_record(w), "refire": json.dumps(w.refire)} for w in ways))
+    """As JSON, since a column has one type and a record's values have several."""
+    write_table(paths.WAYS_TABLE, ({"id": w.id, "way": json.dumps(way_record(w))} for w in ways))
 
 
 def read_ways() -> list[Way]:
-    return [
-        way_from({**row, "refire": json.loads(row["refire"])}, CORE_ROOT)
-        for row in read_table(paths.WAYS_TABLE)
-    ]
+    return [way_from(json.loads(row["way"]), CORE_ROOT) for row in read_table(paths.WAYS_TABLE)]
 
 
 def write_probes(probes: Sequence[Probe]) -> None:

@@ -8,7 +8,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from ways_runtime.bundle.encoder import TOKENIZER, WEIGHTS
-from ways_runtime.bundle.manifest import ENGLISH, Manifest
+from ways_runtime.bundle.example_vectors import EXAMPLE_FILES
+from ways_runtime.bundle.manifest import MULTILINGUAL, Manifest
 from ways_runtime.bundle.recipe import RECIPE
 from ways_runtime.bundle.vectors import VECTOR_FILES
 
@@ -35,8 +36,8 @@ def _left_out(manifest: Manifest) -> Iterator[str]:
         if f"{lane}/{RECIPE}" in manifest.files:
             yield from (f"{lane}/{WEIGHTS}", f"{lane}/{TOKENIZER}")
         # Everyone needs the English vectors at once. Few need the others, which are the larger.
-        if lane != ENGLISH:
-            yield from (f"{lane}/{name}" for name in VECTOR_FILES)
+        if lane == MULTILINGUAL:
+            yield from (f"{lane}/{name}" for name in (*VECTOR_FILES, *EXAMPLE_FILES))
 
 
 def _anonymous(member: tarfile.TarInfo) -> tarfile.TarInfo:

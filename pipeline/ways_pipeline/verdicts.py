@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from ways_pipeline import paths
-from ways_pipeline.params import Params
+from ways_pipeline.params import GateParams, Params
 from ways_pipeline.tables import read_json
 
 
@@ -31,7 +31,7 @@ def verdicts(params: Params) -> list[Verdict]:
     evaluation = read_json(paths.EVALUATION)
     return [
         *(_lane(lane, params) for lane in params.lanes),
-        *_floors(evaluation, params.gate.floors),
+        *_floors(evaluation, params.gate),
         *_pins(evaluation),
     ]
 
@@ -52,27 +52,33 @@ def _lane(lane: str, params: Params) -> Verdict:
     return Verdict(subject, "pass", f"AUC {auc:.3f} on {probes} probes, floor {floor:.2f}")
 
 
-def _floors(
-    evaluation: Mapping[str, Any], floors: Mapping[str, Mapping[str, float]]
-) -> Iterator[Verdict]:
-    for rule, own in floors.items():
+def _floors(evaluation: Mapping[str, Any], gate: GateParams) -> Iterator[Verdict]:
+    by_rule = {rule: splits["validation"] for rule, splits in evaluation["rules"].items()}
+    for rule in dict.fromkeys([*gate.floors, *gate.floors_by_kind]):
         subject = f"{rule} rule"
-        measured = evaluation["rules"].get(rule, {}).get("validation")
         if not evaluation["turns"]:
             yield Verdict(subject, "skipped", "floors skipped: there are no labelled turns")
-        elif measured is None:
+        elif rule not in by_rule:
             yield Verdict(subject, "skipped", "floors skipped: this bundle has no fitted rule")
-        elif not (
-            known := {name: floor for name, floor in own.items() if measured[name] is not None}
-        ):
-            yield Verdict(subject, "skipped", "floors skipped: no validation turn measures them")
         else:
-            under = {name: floor for name, floor in known.items() if measured[name] < floor}
-            details = (
-                f"{name} {measured[name]:.3f} {'is under' if under else 'against'} {floor:.2f}"
-                for name, floor in (under or known).items()
-            )
-            yield Verdict(subject, "FAIL" if under else "pass", f"validation {', '.join(details)}")
+            yield _against(subject, by_rule[rule], gate.floors.get(rule, {}))
+            for kind, floors in gate.floors_by_kind.get(rule, {}).items():
+                yield _against(f"{subject}, {kind}", by_rule[rule]["by_kind"].get(kind, {}), floors)
+
+
+def _against(subject: str, measured: Mapping[str, Any], floors: Mapping[str, float]) -> Verdict:
+    known = {name: floor for name, floor in floors.items() if measured.get(name) is not None}
+    if not known:
+        return Verdict(subject, "skipped", "floors skipped: no validation turn measures them")
+    under = [
+        f"{name} {measured[name]:.3f} is under {floor:.2f}"
+        for name, floor in known.items()
+        if measured[name] < floor
+    ]
+    if under:
+        return Verdict(subject, "FAIL", f"validation {', '.join(under)}")
+    held = (f"{name} {measured[name]:.3f} against {floor:.2f}" for name, floor in known.items())
+    return Verdict(subject, "pass", f"validation {', '.join(held)}")
 
 
 def _pins(evaluation: Mapping[str, Any]) -> Iterator[Verdict]:

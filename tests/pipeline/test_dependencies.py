@@ -11,6 +11,7 @@ STAGES = yaml.safe_load((REPOSITORY / "dvc.yaml").read_text())["stages"]
 
 @pytest.mark.parametrize("name", STAGES)
 def test_a_stage_lists_all_the_code_that_it_imports(name):
-    listed = STAGES[name].get("do", STAGES[name])["deps"]
-    missing = [path for path in code_of_stage(name) if not any(map(path.is_relative_to, listed))]
+    stage = STAGES[name].get("do", STAGES[name])
+    code = code_of_stage(stage["cmd"].split()[2])
+    missing = [path for path in code if not any(map(path.is_relative_to, stage["deps"]))]
     assert not missing

@@ -1,39 +1,44 @@
-"""Fitting one lane's rule: the affinity, the two classifiers, then the feature weights."""
+"""Fitting one lane's rule: first the affinity, then the weights of the features."""
 
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.optimize import minimize
+from scipy.special import logsumexp
 from sklearn.linear_model import LogisticRegression
 
 from ways_pipeline.fitting.curve import Labels, UnfittableError
+from ways_pipeline.fitting.samples import Sample
 from ways_pipeline.params import FitRuleParams
-from ways_runtime.bundle.curve import logit
+from ways_runtime.bundle.curve import sigmoid
 from ways_runtime.bundle.encoder import Floats
-from ways_runtime.bundle.fitted import FittedNumbers, Linear
-from ways_runtime.library.labels import Turn
-from ways_runtime.rules.fitted.features import Comparison, features
+from ways_runtime.bundle.fitted import FEATURES, Scorer
+from ways_runtime.rules.fitted.features import affinities, features
 
-_DECIMALS = 4
+_DECIMALS = 3
+# Only enough to keep a similarity that never varies from wandering.
+_AFFINITY_PENALTY = 0.005
+_MOST_RIVALS = 100
 
 
 @dataclass(frozen=True)
-class Example:
-    turn: Turn
-    ways: Sequence[str]
-    comparison: Comparison
-    expected: Labels
-    teaches: Labels
-    """False for a way that is merely allowed, which is no example of either class."""
+class Affinity:
+    weights: Mapping[str, float]
+    rival: float
+
+    def of(self, sample: Sample) -> Floats:
+        return affinities(sample.comparison, self.weights, self.rival)
 
 
 @dataclass(frozen=True)
 class Pairs:
-    """Rows of one turn and one way."""
+    """Rows of one sample and one of the ways that come closest to it."""
 
-    features: dict[str, Floats]
-    turn: NDArray[np.intp]
+    samples: Sequence[Sample]
+    features: Mapping[str, Floats]
+    sample: NDArray[np.intp]
     way: list[str]
     expected: Labels
     teaches: Labels
@@ -41,124 +46,69 @@ class Pairs:
     def matrix(self, names: Collection[str]) -> Floats:
         return np.column_stack([self.features[name] for name in names])
 
+    def probabilities(self, scorer: Scorer) -> Floats:
+        return sigmoid(self.matrix(scorer.weights) @ list(scorer.weights.values()) + scorer.bias)
 
-def fit_inputs(examples: Sequence[Example], params: FitRuleParams) -> tuple[FittedNumbers, Pairs]:
-    """A rule that can compute its features but has no weights yet, and its training pairs.
 
-    A classifier is sure of the turns that it was fitted on. Weights fitted beside that would trust
-    it too far, so each pair's features come from classifiers that did not see its turn.
-    """
-    affinity = _fit_affinity(examples, params)
-    rival = _typical_rival(examples, affinity)
-
-    def rule_from(seen: Sequence[Example]) -> FittedNumbers:
-        asks_for_work, defers = _fit_classifiers(seen, affinity, params)
-        return FittedNumbers(affinity, rival, asks_for_work, defers, {}, 0, 1)
-
-    folds = params.folds
-    by_fold = [
-        rule_from([example for index, example in enumerate(examples) if index % folds != fold])
-        for fold in range(folds)
+def fit_affinity(samples: Sequence[Sample], names: Sequence[str]) -> Affinity:
+    """A softmax over the ways and "none", on turns whose one answer is surely in the request."""
+    plain = [
+        sample
+        for sample in samples
+        if not sample.turn.expect
+        or (len(sample.turn.expect) == 1 and not sample.comparison.texts.exchange)
+        if (sample.expected & sample.teaches).sum() == len(sample.turn.expect)
     ]
-    rules = [by_fold[index % folds] for index in range(len(examples))]
-    return rule_from(examples), pairs_of(examples, rules, params)
+    if len({bool(sample.turn.expect) for sample in plain}) < 2:
+        raise UnfittableError("it needs turns that expect one way, and turns that expect none")
+    # In each block the first row is "none", whose only input is the last, and the second the answer.
+    inputs = np.zeros((len(plain), 1 + _MOST_RIVALS, len(names) + 1))
+    present = np.zeros(inputs.shape[:2], bool)
+    inputs[:, 0, -1] = present[:, 0] = 1
+    for row, sample in enumerate(plain):
+        similarities = sample.comparison.similarities
+        order = np.lexsort((-similarities["profile"][0], ~sample.expected))
+        ways = order[sample.teaches[order]][:_MOST_RIVALS]
+        inputs[row, 1 : 1 + len(ways), :-1] = np.array([similarities[n][0, ways] for n in names]).T
+        present[row, 1 : 1 + len(ways)] = True
+    answers = (np.arange(len(plain)), [len(sample.turn.expect) for sample in plain])
+
+    def loss_and_slope(weights: Floats) -> tuple[float, Floats]:
+        logits = np.where(present, inputs @ weights, -np.inf)
+        log_shares = logits - logsumexp(logits, axis=1, keepdims=True)
+        errors = np.exp(log_shares)
+        errors[answers] -= 1
+        loss = -log_shares[answers].sum() + _AFFINITY_PENALTY * weights @ weights
+        return loss, np.tensordot(errors, inputs, 2) + 2 * _AFFINITY_PENALTY * weights
+
+    found = minimize(loss_and_slope, np.zeros(len(names) + 1), jac=True, method="BFGS")
+    *weights, rival = found.x.round(_DECIMALS).tolist()
+    return Affinity(dict(zip(names, weights, strict=True)), rival)
 
 
-def pairs_of(
-    examples: Sequence[Example], rules: Sequence[FittedNumbers], params: FitRuleParams
-) -> Pairs:
-    columns: dict[str, list[Floats]] = {}
-    turn, way, expected, teaches = [], [], [], []
-    for index, (example, rule) in enumerate(zip(examples, rules, strict=True)):
-        values = features(example.comparison, rule)
-        closeness = np.asarray(values["sentence_share"] + values["response_share"])
-        closest = np.argsort(-closeness)[: params.ways_per_turn]
-        closest = closest[np.isfinite(closeness[closest])]
-        for name, value in values.items():
-            columns.setdefault(name, []).append(np.broadcast_to(value, closeness.shape)[closest])
-        turn += [index] * len(closest)
-        way += [example.ways[column] for column in closest]
-        expected += example.expected[closest].tolist()
-        teaches += example.teaches[closest].tolist()
+def pairs_of(samples: Sequence[Sample], affinity: Affinity, params: FitRuleParams) -> Pairs:
+    columns: dict[str, list[Floats]] = {name: [] for name in FEATURES}
+    rows, way, expected, teaches = [], [], [], []
+    for index, sample in enumerate(samples):
+        of_texts = affinity.of(sample)
+        values = features(sample.comparison, of_texts)
+        closest = np.argsort(-of_texts.max(axis=0))[: params.ways_per_turn]
+        for name in FEATURES:
+            columns[name].append(np.broadcast_to(values[name], len(sample.ways))[closest])
+        rows += [index] * len(closest)
+        way += [sample.ways[column] for column in closest]
+        expected += sample.expected[closest].tolist()
+        teaches += sample.teaches[closest].tolist()
     stacked = {name: np.concatenate(parts) for name, parts in columns.items()}
-    return Pairs(stacked, np.array(turn), way, np.array(expected), np.array(teaches))
+    return Pairs(samples, stacked, np.array(rows), way, np.array(expected), np.array(teaches))
 
 
-def with_weights(
-    rule: FittedNumbers, pairs: Pairs, names: Collection[str], params: FitRuleParams
-) -> FittedNumbers:
-    rows = pairs.teaches
-    model = _logistic(pairs.matrix(names)[rows], pairs.expected[rows], params.weights_c)
-    weights = dict(zip(names, model.weights.tolist(), strict=True))
-    return replace(rule, weights=weights, bias=model.bias)
-
-
-def _fit_affinity(examples: Sequence[Example], params: FitRuleParams) -> Linear:
-    """From the turns whose one topic is surely in the request."""
-    plain = [e for e in examples if e.expected.sum() == 1 and e.comparison.of_response is None]
-    if not plain:
-        raise UnfittableError("no training turn expects exactly one way")
-    similarities = np.concatenate([e.comparison.of_request[e.teaches] for e in plain])
-    # Measured from the turn's own mean, so that wordy turns do not look close to everything.
-    levels = np.concatenate(
-        [np.tile(np.nanmean(e.comparison.of_request, axis=0), (e.teaches.sum(), 1)) for e in plain]
-    )
-    labels = np.concatenate([e.expected[e.teaches] for e in plain])
-    return _logistic(similarities - levels, labels, params.weights_c)
-
-
-def _typical_rival(examples: Sequence[Example], affinity: Linear) -> float:
-    """What all the ways together amount to on a turn that wants none of them."""
-    totals = [
-        np.nansum(np.exp(affinity(e.comparison.of_request))) for e in examples if not e.turn.expect
-    ]
-    if not totals:
-        raise UnfittableError("no training turn expects nothing")
-    return round(float(np.log(np.median(totals))), _DECIMALS)
-
-
-def _fit_classifiers(
-    examples: Sequence[Example], affinity: Linear, params: FitRuleParams
-) -> tuple[Linear, Linear]:
-    width = len(examples[0].comparison.request_vector)
-    own_topic = [e for e in examples if not _defers(e, affinity)]
-    replies = [e for e in examples if e.comparison.of_response is not None]
-    asks_for_work = _classifier(
-        np.array([e.comparison.request_vector for e in own_topic]).reshape(-1, width),
-        np.array([bool(e.turn.expect) for e in own_topic], bool),
-        params,
-    )
-    defers = _classifier(
-        np.array([e.comparison.exchange_vector for e in replies]).reshape(-1, 2 * width),
-        np.array([_defers(e, affinity) for e in replies], bool),
-        params,
-    )
-    return asks_for_work, defers
-
-
-def _defers(example: Example, affinity: Linear) -> bool:
-    """Nobody labels this: it is so when the expected ways are closer to the response."""
-    comparison, expected = example.comparison, example.expected
-    if comparison.of_response is None or not expected.any():
-        return False
-    gain = affinity(comparison.of_response[expected]) - affinity(comparison.of_request[expected])
-    return bool(gain.sum() > 0)
-
-
-def _classifier(vectors: Floats, labels: Labels, params: FitRuleParams) -> Linear:
-    """Turns of one class teach only a base rate."""
-    if labels.all() or not labels.any():
-        return Linear(np.zeros(vectors.shape[1]), logit((labels.sum() + 1) / (len(labels) + 2)))
-    return _logistic(vectors, labels, params.classifiers_c)
-
-
-def _logistic(inputs: Floats, labels: Labels, c: float) -> Linear:
+def fit_scorer(pairs: Pairs, names: Sequence[str], params: FitRuleParams) -> Scorer:
+    """Its threshold is yet to be chosen."""
+    labels = pairs.expected[pairs.teaches]
     if labels.all() or not labels.any():
         raise UnfittableError("the training turns give examples of only one class")
-    if len(inputs) > 10 * inputs.shape[1]:
-        solver = "newton-cholesky"
-    else:
-        solver = "lbfgs"
-    model = LogisticRegression(C=c, solver=solver, tol=1e-6, max_iter=1000)
-    model.fit(inputs.astype(float), labels)
-    return Linear(model.coef_[0].round(_DECIMALS), round(float(model.intercept_[0]), _DECIMALS))
+    model = LogisticRegression(C=params.weights_c, solver="newton-cholesky", tol=1e-6)
+    model.fit(pairs.matrix(names)[pairs.teaches], labels)
+    weights = dict(zip(names, model.coef_[0].round(_DECIMALS).tolist(), strict=True))
+    return Scorer(weights, round(float(model.intercept_[0]), _DECIMALS), threshold=1)

@@ -5,23 +5,26 @@ from typing import Any
 
 from ways_pipeline import paths
 from ways_pipeline.report.figures import draw_recall, draw_sweeps
-from ways_pipeline.report.markup import number, plain, table
+from ways_pipeline.report.markup import number, table
 from ways_runtime.review.figures import FIGURES
 
 Json = Mapping[str, Any]
 
 _FIGURE_NAMES = ["Recall", "Precision", "F1", "Quiet"]
+_OF_REAL_USE = {"mid-session", "bash"}
 
 
 def turn_metrics(evaluation: Json) -> dict[str, Any]:
-    return {
-        rule: {
-            split: {name: summary[name] for name in FIGURES if summary[name] is not None}
-            for split, summary in splits.items()
-        }
-        for rule, splits in evaluation["rules"].items()
-        if evaluation["turns"]
-    }
+    def known(summary: Json) -> dict[str, float]:
+        return {name: summary[name] for name in FIGURES if summary[name] is not None}
+
+    metrics: dict[str, Any] = {}
+    for rule, splits in evaluation["rules"].items() if evaluation["turns"] else ():
+        metrics[rule] = {split: known(summary) for split, summary in splits.items()}
+        for kind in _OF_REAL_USE & splits["test"]["by_kind"].keys():
+            metrics[rule][f"test {kind}"] = known(splits["test"]["by_kind"][kind])
+        metrics[rule] = dict(sorted(metrics[rule].items()))
+    return metrics
 
 
 def turns_section(evaluation: Json) -> Iterator[str]:
@@ -31,8 +34,9 @@ def turns_section(evaluation: Json) -> Iterator[str]:
         return
     yield (
         f"The bundle's default is the **{evaluation['default_rule']}** rule. Thresholds and floors "
-        "use the validation turns; the test turns are only reported. Turns in other languages run "
-        "in localized mode. [decisions.tsv](decisions.tsv) lists what fired on every turn."
+        "use the validation turns; the test turns are only reported. Turns in other languages count "
+        "only if the bundle's `language` reads them, but their own rows below are always in "
+        "localized mode. [decisions.tsv](decisions.tsv) lists what fired on each held-out turn."
     )
     yield table(
         ["Rule", "Split", "Turns", *_FIGURE_NAMES, "Fires a turn", "Characters a turn"],
@@ -48,38 +52,10 @@ def turns_section(evaluation: Json) -> Iterator[str]:
     sweeps = evaluation["sweeps"]
     if sweeps:
         draw_sweeps(paths.REPORTS / "figures" / "gates.png", sweeps)
-        yield "### The late-interaction gates"
+        yield "### The thresholds of late interaction"
         turns = next(iter(sweeps.values()))[0]["turns"]
         yield f"The reference rule, on the {turns} validation turns that late interaction decides."
-        yield "![Precision and recall as each gate moves](figures/gates.png)"
-
-
-def rule_section(summary: Json) -> Iterator[str]:
-    yield "## The fitted rule"
-    yield f"It {'ships' if summary['ships'] else '**does not ship**'}: {plain(summary['reason'])}."
-    for lane, fit in summary["lanes"].items():
-        yield f"### On lane {lane}"
-        weights = ", ".join(f"{name} {weight:.2f}" for name, weight in fit["weights"].items())
-        yield (
-            f"Fitted on {fit['training_turns']} turns, {fit['own_training_turns']} of them this "
-            f"library's and the rest the practice library's. The threshold is {fit['threshold']}."
-        )
-        yield f"Weights: {weights}."
-        yield (
-            "Each row is fitted again without some features, and measured on both libraries' "
-            "validation turns by its probabilities alone. A feature earns its place if the loss "
-            "rises without it."
-        )
-        yield table(
-            ["Without", "Log loss a turn", *_FIGURE_NAMES],
-            (
-                (
-                    row["without"] or "(nothing)",
-                    *(number(row[key]) for key in ("log_loss", *FIGURES)),
-                )
-                for row in fit["ablation"]
-            ),
-        )
+        yield "![Precision and recall as each threshold moves](figures/gates.png)"
 
 
 def _test_breakdowns(test: Mapping[str, Json]) -> Iterator[str]:
@@ -92,11 +68,11 @@ def _test_breakdowns(test: Mapping[str, Json]) -> Iterator[str]:
         if group == "channel":
             yield "Each row counts one channel's fires as if there were no others."
         rows = (
-            (name, rule, scores["turns"], *_figures(scores), scores["fires_per_turn"])
+            (name, rule, scores["turns"], *_figures(scores), *_cost(scores))
             for rule, summary in test.items()
             for name, scores in summary[f"by_{group}"].items()
         )
-        header = [group.title(), "Rule", "Turns", *_FIGURE_NAMES, "Fires a turn"]
+        header = [group.title(), "Rule", "Turns", *_FIGURE_NAMES, "Fires a turn", "Characters"]
         yield table(header, sorted(rows, key=lambda row: row[0]))
 
     yield "### Where expected ways were lost"
@@ -118,3 +94,7 @@ def _test_breakdowns(test: Mapping[str, Json]) -> Iterator[str]:
 
 def _figures(scores: Json) -> list[str]:
     return [number(scores[name], scores["intervals"][name], digits=2) for name in FIGURES]
+
+
+def _cost(scores: Json) -> list[object]:
+    return [scores["fires_per_turn"], scores.get("characters_per_turn", "")]

@@ -5,11 +5,12 @@ import shutil
 from collections.abc import Sequence
 
 from ways_pipeline import paths, tables
-from ways_pipeline.encoders import lane_model
+from ways_pipeline.encoders import built_lanes, lane_model
 from ways_pipeline.params import Params
 from ways_pipeline.verdicts import lane_failure
 from ways_runtime.bundle.bundle import WAYS_FOLDER, WAYS_INDEX
 from ways_runtime.bundle.curve import Curve
+from ways_runtime.bundle.difference import DIFFERENCE
 from ways_runtime.bundle.encoder import FILES
 from ways_runtime.bundle.manifest import ENGLISH, Manifest
 from ways_runtime.bundle.recipe import RECIPE
@@ -29,13 +30,15 @@ def run(params: Params) -> None:
     _copy_ways()
     (paths.CANDIDATE / WAYS_INDEX).write_text(json.dumps(list(map(way_record, ways))) + "\n")
 
-    curves, uncalibrated = {}, {}
-    for lane in params.lanes:
+    for lane in built_lanes(params):
         shutil.copytree(paths.VECTORS / lane, paths.CANDIDATE / lane)
-        for name in (*FILES, RECIPE):
+        for name in (*FILES, RECIPE, DIFFERENCE):
             source = paths.ENCODERS / lane / name
             if source.exists():
                 shutil.copyfile(source, paths.CANDIDATE / lane / name)
+
+    curves, uncalibrated = {}, {}
+    for lane in params.lanes:
         counts[f"corpus_{lane}"] = _write_corpus(embeddable, lane)
         fit = tables.read_json(paths.fit(lane))
         failure = lane_failure(fit, params.gate.auc_floor)
@@ -45,7 +48,7 @@ def run(params: Params) -> None:
             curves[lane] = Curve(**fit["curve"])
 
     Manifest(
-        lanes={lane: lane_model(lane) for lane in params.lanes},
+        lanes={lane: lane_model(lane) for lane in built_lanes(params)},
         calibration=curves,
         uncalibrated=uncalibrated,
         late_interaction=params.late_interaction,

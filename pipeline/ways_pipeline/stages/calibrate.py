@@ -15,7 +15,7 @@ from ways_runtime.bundle.encoder import Floats
 from ways_runtime.bundle.manifest import ENGLISH
 from ways_runtime.bundle.vectors import load_vectors
 from ways_runtime.library.labels import Probe
-from ways_runtime.scan.index import Stack
+from ways_runtime.scan.embedded import Stack
 from ways_runtime.scan.query import Query
 
 

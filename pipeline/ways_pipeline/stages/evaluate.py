@@ -10,7 +10,7 @@ from ways_pipeline.progress import progress
 from ways_pipeline.trial import Trial
 from ways_runtime.bundle.fitted import RULE, read_rules
 from ways_runtime.bundle.manifest import LateInteraction
-from ways_runtime.library.labels import Turn
+from ways_runtime.library.labels import Turn, is_golden
 from ways_runtime.registry import RULES
 from ways_runtime.review.evaluation import Result, summarise
 from ways_runtime.review.figures import figures, tally
@@ -19,19 +19,21 @@ _HELD_OUT = ("validation", "test")
 
 
 def run(params: Params) -> None:
-    turns = tables.read_turns()
+    labelled = tables.read_turns()
+    # What was fitted on a turn says nothing by being right on it, unless the turn is a pin.
+    turns = [t for t in labelled if t.split != "train" or t.require or t.forbid or is_golden(t)]
     trial = Trial(read_rules(paths.RULE / RULE) if (paths.RULE / RULE).exists() else None)
     names = [name for name in RULES if trial.scanner(name, "en").rule_name == name]
     results = {rule: trial.run(turns, rule) for rule in names}
     default = trial.scanner(trial.settings.fire_rule, "en").rule_name
     evaluation = {
-        "turns": len(turns),
+        "turns": len(labelled),
         "default_rule": default,
         "pins": sum(len(turn.require) + len(turn.forbid) for turn in turns),
         "broken_pins": [pin for result in results[default] for pin in result.broken_pins],
         "rules": {
             rule: {
-                split: summarise([r for r in own if r.turn.split == split], params.bootstrap)
+                split: _summary([r for r in own if r.turn.split == split], trial, params)
                 for split in _HELD_OUT
             }
             for rule, own in results.items()
@@ -46,6 +48,11 @@ def run(params: Params) -> None:
             for row, turn in enumerate(turns)
         ),
     )
+
+
+def _summary(results: Sequence[Result], trial: Trial, params: Params) -> dict[str, Any]:
+    credited = [result for result in results if trial.credits(result.turn)]
+    return summarise(credited, params.bootstrap, in_own_language=results)
 
 
 def _described(turn: Turn) -> dict[str, Any]:

@@ -1,46 +1,55 @@
 """Fit the learned rule on the training turns. It ships only if it wins on the validation turns."""
 
-import math
-from collections.abc import Sequence
-from dataclasses import replace
+import random
+from collections.abc import Collection, Sequence
+from functools import partial
 from typing import Any
 
-import numpy as np
 from threadpoolctl import threadpool_limits
 
 from ways_pipeline import paths, tables
-from ways_pipeline.encoders import embed_ahead
+from ways_pipeline.fitting import selection
 from ways_pipeline.fitting.curve import UnfittableError
-from ways_pipeline.fitting.selection import ablate, choose_threshold
-from ways_pipeline.fitting.weights import Example, fit_inputs, pairs_of, with_weights
+from ways_pipeline.fitting.samples import ALL, Sample, Sampler
+from ways_pipeline.fitting.weights import Affinity, fit_affinity, fit_scorer, pairs_of
+from ways_pipeline.libraries import HELD_OUT, LabelledLibrary, practice_library, turn_key
 from ways_pipeline.params import FitRuleParams, Params
 from ways_pipeline.trial import Trial
-from ways_runtime.bundle.cache import VectorCache
-from ways_runtime.bundle.fitted import RULE, FittedNumbers, write_rules
-from ways_runtime.bundle.manifest import ENGLISH
-from ways_runtime.bundle.vectors import Passages
-from ways_runtime.library.labels import Turn, WayNames, read_turns
-from ways_runtime.library.tree import read_tree
-from ways_runtime.library.way import Root
+from ways_runtime.bundle.bundle import Bundle
+from ways_runtime.bundle.fitted import (
+    FEATURES,
+    RULE,
+    SIMILARITIES,
+    FittedNumbers,
+    Scorer,
+    write_rules,
+)
+from ways_runtime.bundle.manifest import ENGLISH, MULTILINGUAL, TUNED
+from ways_runtime.library.labels import Turn, is_golden
 from ways_runtime.registry import RULES
-from ways_runtime.review.figures import acceptable, figures, tally
-from ways_runtime.rules.fitted.features import compare
-from ways_runtime.scan.hits import find_hits
+from ways_runtime.review.figures import figures, tally
 from ways_runtime.scan.query import Query
-from ways_runtime.scan.rule import Case
-from ways_runtime.scan.situation import Situation
-from ways_runtime.scan.vectors import Vectors
+from ways_runtime.settings import READ_ONLY_COMMANDS
+
+# Real libraries are mixed, so in one round each way keeps a number of examples drawn from these.
+_MIXED = (0, 0, 0, 2, 4, 8, ALL, ALL)
+_CURVE = (0, 1, 2, 4, 8, 16)
 
 
 def run(params: Params) -> None:
-    turns = [turn for turn in tables.read_turns() if turn.split != "test"]
-    trial = Trial()
+    bundle = Bundle(paths.CANDIDATE)
+    turns = [turn for turn in tables.read_turns() if turn.split != "test" and not is_golden(turn)]
+    own = LabelledLibrary("this library", bundle.tree.ways, turns)
+    # The fitted rule has no use for the stock English encoder where there is a tuned one.
+    unused = ENGLISH if TUNED in bundle.lanes else None
     rules, lanes = {}, {}
     try:
-        for lane in trial.bundle.lanes:
+        _check_enough(turns, params.fit_rule)
+        libraries = [own, *map(practice_library, HELD_OUT)]
+        for lane in (lane for lane in bundle.lanes if lane != unused):
             # The fits are small enough that waking threads costs more than it saves.
             with threadpool_limits(1):
-                rules[lane], lanes[lane] = _fit_lane(trial, lane, turns, params.fit_rule)
+                rules[lane], lanes[lane] = _fit_lane(bundle, lane, libraries, params.fit_rule)
     except UnfittableError as error:
         summary = {"ships": False, "reason": f"it was not fitted, since {error}", "lanes": {}}
     else:
@@ -48,81 +57,90 @@ def run(params: Params) -> None:
     tables.write_json(paths.RULE_SUMMARY, summary)
     if summary["ships"]:
         write_rules(paths.RULE / RULE, rules)
-    print(
-        f"The fitted rule {'ships' if summary['ships'] else 'does not ship'}: {summary['reason']}"
-    )
+        print(f"The fitted rule ships: {summary['reason']}")
+    else:
+        print(f"The fitted rule does not ship: {summary['reason']}")
+
+
+def _check_enough(turns: Sequence[Turn], params: FitRuleParams) -> None:
+    training = sum(turn.split == "train" for turn in turns)
+    if training < params.min_training_turns:
+        cause = f"{training} training turns are fewer than {params.min_training_turns}"
+        raise UnfittableError(cause)
+    if training == len(turns):
+        raise UnfittableError("there are no validation turns")
 
 
 def _fit_lane(
-    trial: Trial, lane: str, turns: Sequence[Turn], params: FitRuleParams
+    bundle: Bundle, lane: str, libraries: Sequence[LabelledLibrary], params: FitRuleParams
 ) -> tuple[FittedNumbers, dict[str, Any]]:
-    turns = [t for t in turns if t.surface != "file" and (lane != ENGLISH or t.lang == "en")]
-    training = sum(turn.split == "train" for turn in turns)
-    if training < params.min_training_turns:
-        raise UnfittableError(
-            f"{training} training turns are fewer than {params.min_training_turns}"
-        )
-    if training == len(turns):
-        raise UnfittableError("there are no validation turns")
-    examples = [*_examples(trial, lane, turns), *_practice_examples(lane)]
-    train = [example for example in examples if example.turn.split == "train"]
-    validation = [example for example in examples if example.turn.split == "validation"]
-
-    rule, train_pairs = fit_inputs(train, params)
-    rule = with_weights(rule, train_pairs, train_pairs.features, params)
-    held_out = pairs_of(validation, [rule] * len(validation), params)
-    held_out_turns = [example.turn for example in validation]
-    threshold, _ = choose_threshold(rule, held_out, held_out_turns, params)
-    return replace(rule, threshold=threshold), {
-        "training_turns": len(train),
-        "own_training_turns": training,
-        "threshold": threshold,
-        "weights": {**rule.weights, "bias": rule.bias},
-        "ablation": ablate(rule, train_pairs, held_out, held_out_turns, params),
+    samplers = samplers_for(bundle, lane, libraries)
+    samples = samples_of(samplers)
+    prompts = [sample for sample in samples if sample.turn.surface != "bash"]
+    commands = [sample for sample in samples if sample.turn.surface == "bash"]
+    train, validation = _split(prompts)
+    affinity = fit_affinity(train, SIMILARITIES)
+    for_prompts = _scorer(prompts, affinity, params)
+    for_commands = _scorer(commands, affinity, params)
+    summary = {
+        "training_turns": len({sample.turn for sample in _split(samples)[0]}),
+        "threshold": for_prompts.threshold,
+        "command_threshold": for_commands.threshold,
+        "affinity": {**affinity.weights, "rival": affinity.rival},
+        "weights": {**for_prompts.weights, "bias": for_prompts.bias},
+        "ablation": selection.ablate(train, validation, affinity, params),
+        "by_examples": [_with_examples(count, samplers[1:], affinity) for count in _CURVE],
     }
+    return FittedNumbers(affinity.weights, affinity.rival, for_prompts, for_commands), summary
 
 
-def _practice_examples(lane: str) -> list[Example]:
-    tree = read_tree(Root("practice", paths.PRACTICE_WAYS))
-    turns = read_turns(paths.PRACTICE_TURNS, WayNames(way.id for way in tree.ways), tree.problems)
-    tree.problems.raise_errors()
-    trial = Trial(tree=tree)
-    passages = (Passages.of(w, lane, trial.bundle.manifest.text, profile=True) for w in tree.ways)
-    texts = [text for own in passages for text in own.texts]
-    embed_ahead(trial.encoders[lane], texts, f"Embedding the practice library on {lane}")
-    return _examples(trial, lane, turns)
+def samplers_for(bundle: Bundle, lane: str, libraries: Sequence[LabelledLibrary]) -> list[Sampler]:
+    """An encoder is sure of the turns that it was tuned on. A fit on those would trust it too far."""
+    tuned_on = set()
+    if paths.TUNING_SUMMARY.exists():
+        tuned_on = set(tables.read_json(paths.TUNING_SUMMARY)["tuned_on"])
+    return [
+        Sampler(bundle, lane, own, [turn for turn in own.turns if _serves(turn, lane, tuned_on)])
+        for own in libraries
+    ]
 
 
-def _examples(trial: Trial, lane: str, turns: Sequence[Turn]) -> list[Example]:
-    scanner = trial.scanner("fitted", "any")
-    cache = VectorCache(paths.VECTOR_CACHE)
-    vectors = Vectors(
-        trial.bundle, scanner.ways, cache, localized=True, profiles=True, encoders=trial.encoders
-    )
-    queries = [Query.of_turn(turn) for turn in turns]
-    excerpts = [query.excerpt(scanner.sizes) for query in queries]
-    texts = [text for excerpt in excerpts for text in excerpt.parts(scanner.sizes)]
-    embed_ahead(trial.encoders[lane], texts, f"Embedding turns on {lane}")
+def samples_of(samplers: Sequence[Sampler]) -> list[Sample]:
+    """Each turn three times: with all the examples, with none, and with some withheld at random."""
+    rounds = (lambda: ALL, lambda: 0, partial(random.Random(0).choice, _MIXED))
+    return [sample for sampler in samplers for kept in rounds for sample in sampler.samples(kept)]
 
-    examples = []
-    for turn, query, excerpt in zip(turns, queries, excerpts, strict=True):
-        situation = Situation(query.usual_scope)
-        in_play = scanner.in_play(situation)
-        if not excerpt.request or not any(way.embeddable for way in in_play.ways):
-            continue
-        case = Case(query, excerpt, in_play, find_hits(query, in_play).ways, math.inf)
-        comparison = compare(case, vectors, lane)
-        ways, fine = list(in_play.by_id), acceptable(turn)
-        scored = np.isfinite(comparison.of_request).all(axis=1)
-        expected = scored & np.array([way in turn.expect for way in ways])
-        teaches = expected | (scored & np.array([way not in fine for way in ways]))
-        examples.append(Example(turn, ways, comparison, expected, teaches))
-    return examples
+
+def _serves(turn: Turn, lane: str, tuned_on: Collection[str]) -> bool:
+    query = Query.of_turn(turn)
+    if turn.surface == "file" or query.only_looks(READ_ONLY_COMMANDS):
+        return False
+    if turn.lang != "en":
+        return lane == MULTILINGUAL
+    if lane == MULTILINGUAL and int(turn_key(turn), 16) % 2:
+        return False  # That lane seldom reads English, which would otherwise swamp its fit.
+    return turn_key(turn) not in tuned_on
+
+
+def _split(samples: Sequence[Sample]) -> tuple[list[Sample], list[Sample]]:
+    train = [sample for sample in samples if sample.turn.split == "train"]
+    return train, [sample for sample in samples if sample.turn.split == "validation"]
+
+
+def _scorer(samples: Sequence[Sample], affinity: Affinity, params: FitRuleParams) -> Scorer:
+    train, validation = _split(samples)
+    scorer = fit_scorer(pairs_of(train, affinity, params), FEATURES, params)
+    return selection.with_threshold(scorer, pairs_of(validation, affinity, params), params)
+
+
+def _with_examples(count: int, samplers: Sequence[Sampler], affinity: Affinity) -> dict[str, float]:
+    samples = [sample for sampler in samplers for sample in sampler.samples(lambda: count)]
+    return {"examples": count, **selection.ranked_first(_split(samples)[1], affinity)}
 
 
 def _contest(rules: dict[str, FittedNumbers], turns: Sequence[Turn]) -> dict[str, Any]:
-    validation = [turn for turn in turns if turn.split == "validation"]
     trial, f1 = Trial(rules), {}
+    validation = [turn for turn in turns if turn.split == "validation" and trial.credits(turn)]
     for rule in RULES:
         fired = [result.decision.fired for result in trial.run(validation, rule)]
         f1[rule] = figures(tally(validation, fired))["f1"] or 0

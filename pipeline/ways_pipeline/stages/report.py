@@ -5,10 +5,11 @@ from collections.abc import Iterator, Sequence
 from ways_pipeline import paths, tables
 from ways_pipeline.params import Params
 from ways_pipeline.report import listings
+from ways_pipeline.report.fitted import rule_section, tuning_section
 from ways_pipeline.report.lanes import lane_metrics, lane_section
 from ways_pipeline.report.locales import locale_section
 from ways_pipeline.report.markup import plain, table
-from ways_pipeline.report.turns import rule_section, turn_metrics, turns_section
+from ways_pipeline.report.turns import turn_metrics, turns_section
 from ways_pipeline.verdicts import verdicts
 from ways_runtime.bundle.bundle import Bundle
 from ways_runtime.library.labels import Probe
@@ -24,6 +25,7 @@ def run(params: Params) -> None:
         *_coverage(bundle, probes, evaluation["turns"], params),
         *(block for lane in params.lanes for block in lane_section(lane, params)),
         *turns_section(evaluation),
+        *tuning_section(),
         *rule_section(tables.read_json(paths.RULE_SUMMARY)),
         *locale_section(bundle, params),
     ]

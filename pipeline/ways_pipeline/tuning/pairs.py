@@ -1,12 +1,10 @@
 """What the encoder learns from: texts, each with the ways that it should and should not be near."""
 
-import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from ways_pipeline.libraries import LabelledLibrary
-from ways_runtime.library.labels import GOLDEN_NONE, Turn
-from ways_runtime.library.names import GOLDEN, fold_name
+from ways_pipeline.libraries import LabelledLibrary, digest
+from ways_runtime.library.labels import Turn, is_golden
 from ways_runtime.library.way import ancestors
 from ways_runtime.review.figures import acceptable
 from ways_runtime.rules.fitted.texts import TurnTexts
@@ -37,18 +35,13 @@ class Course:
     responses: Sequence[str]
 
 
-def turn_key(turn: Turn) -> str:
-    return _digest(f"{turn.command}\n{turn.prompt}")
-
-
-def turns_to_tune_on(library: LabelledLibrary) -> list[Turn]:
+def turns_to_tune_on(turns: Sequence[Turn]) -> list[Turn]:
     """A quarter of the training turns is left for the rule, which needs some that are unseen."""
     return [
         turn
-        for turn in library.turns
-        if turn.split == "train" and turn.lang == "en" and turn.surface != "file"
-        if int(_digest(turn.conversation or turn.prompt), 16) % 4
-        if not fold_name(turn.at.file.name).endswith((GOLDEN, GOLDEN_NONE))
+        for turn in turns
+        if turn.split == "train" and not is_golden(turn)
+        if int(digest(turn.conversation or turn.prompt), 16) % 4
     ]
 
 
@@ -58,9 +51,9 @@ def course_of(library: LabelledLibrary, sizes: TextSizes) -> Course:
     examples = [_about(own.text, way.id, own.fires, ids) for way in ways for own in way.examples]
     probes = [_about(p.prompt, p.way, p.label, ids) for p in library.probes if p.lang == "en"]
     turns, chatter, responses = [], [], []
-    for turn in turns_to_tune_on(library):
+    for turn in library.turns:
         query = Query.of_turn(turn)
-        if query.only_looks(READ_ONLY_COMMANDS):
+        if turn.lang != "en" or turn.surface == "file" or query.only_looks(READ_ONLY_COMMANDS):
             continue
         texts = TurnTexts.of(query, sizes, READ_ONLY_COMMANDS)
         near, far = ids & set(turn.expect), ids - acceptable(turn)
@@ -84,7 +77,3 @@ def _about(text: str, way: str, fires: bool, ids: frozenset[str]) -> Pair:
     if fires:
         return Pair(text, frozenset([way]), ids - {way, *ancestors(way)})
     return Pair(text, frozenset(), frozenset([way]))
-
-
-def _digest(text: str) -> str:
-    return hashlib.sha256(text.encode()).hexdigest()[:8]

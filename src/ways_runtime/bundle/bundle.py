@@ -8,7 +8,8 @@ from pathlib import Path
 from typing import TypeVar
 
 from ways_runtime.bundle.encoder import Encoder, Floats, OnnxEncoder
-from ways_runtime.bundle.fitted import RULE, FittedNumbers, read_rules
+from ways_runtime.bundle.example_vectors import Bytes, load_examples
+from ways_runtime.bundle.fitted import RULE, AnyNumbers, read_rules
 from ways_runtime.bundle.manifest import BundleError, Manifest, file_hash
 from ways_runtime.bundle.vectors import WayVectors, load_vectors
 from ways_runtime.library.records import way_from
@@ -36,6 +37,10 @@ class Lane:
     def vectors(self) -> dict[str, WayVectors]:
         return _load(load_vectors, self._folder)
 
+    @cached_property
+    def examples(self) -> Mapping[str, Bytes]:
+        return _load(load_examples, self._folder)
+
     def encode(self, texts: Sequence[str]) -> Floats:
         with self._loading:
             if self._encoder is None:
@@ -48,7 +53,7 @@ class Bundle:
         self.folder = folder
         self.manifest = manifest = Manifest.read(folder)
         self.lanes = {name: Lane(folder, name, manifest) for name in manifest.lanes}
-        self.rules: Mapping[str, FittedNumbers] = (
+        self.rules: Mapping[str, AnyNumbers] = (
             _load(read_rules, folder / RULE) if RULE in manifest.files else {}
         )
 

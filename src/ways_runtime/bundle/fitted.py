@@ -1,88 +1,88 @@
 """fire-rule.json: the fitted rule's numbers, one set for each lane. None belongs to a way."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
-from ways_runtime.bundle.encoder import Floats
+from ways_runtime.bundle import fitted_format_1
 from ways_runtime.bundle.manifest import BundleError
 
 RULE = "fire-rule.json"
+# rules/fitted/ computes these, and docs/fire-rule.md says what each is.
+SIMILARITIES = (
+    *("profile", "words", "centre", "closest_example", "example_words", "counter_example"),
+    "example_count",
+)
 FEATURES = (
-    *("meaning_share", "sentence_lead", "sentence_share", "keyword", "response_lead"),
-    *("response_share", "defers", "asks_for_work", "length", "sentences"),
+    *("request_share", "request_lead", "field_share", "sentence_share", "sentence_lead"),
+    *("exchange_share", "exchange_gain", "answers", "best_lead", "behind", "keyword"),
+    "sentences",
 )
 
 
 @dataclass(frozen=True)
-class Linear:
-    weights: Floats
-    bias: float
+class Scorer:
+    """A logistic regression over the features."""
 
-    def __call__(self, inputs: Floats) -> Floats:
-        logits: Floats = inputs @ self.weights + self.bias
-        return logits
-
-
-@dataclass(frozen=True)
-class FittedNumbers:
-    affinity: Linear
-    """From a text's similarities to a way, the logit that the text is about it."""
-    rival: float
-    """The affinity of "no way at all", which every way must compete with."""
-    asks_for_work: Linear
-    """From the request's vector, the logit that it calls for any way."""
-    defers: Linear
-    """From the request's and response's vectors, the logit that the topic is in the response."""
     weights: Mapping[str, float]
     bias: float
     threshold: float
 
 
+@dataclass(frozen=True)
+class FittedNumbers:
+    affinity: Mapping[str, float]
+    """The weight of each similarity in the logit that a text is about a way."""
+    rival: float
+    """The affinity of "no way at all", which every way must compete with."""
+    prompts: Scorer
+    commands: Scorer
+
+
+AnyNumbers = FittedNumbers | fitted_format_1.Numbers
+
+
 def write_rules(path: Path, rules: Mapping[str, FittedNumbers]) -> None:
     stored = {
         lane: {
-            "affinity": _linear_record(rule.affinity),
+            "affinity": rule.affinity,
             "rival": rule.rival,
-            "asks_for_work": _linear_record(rule.asks_for_work),
-            "defers": _linear_record(rule.defers),
-            "weights": rule.weights,
-            "bias": rule.bias,
-            "threshold": rule.threshold,
+            "prompts": _scorer_record(rule.prompts),
+            "commands": _scorer_record(rule.commands),
         }
         for lane, rule in rules.items()
     }
-    path.write_text(json.dumps(stored) + "\n")
+    path.write_text(json.dumps(stored, indent=2) + "\n")
 
 
-def read_rules(path: Path) -> dict[str, FittedNumbers]:
-    rules = {}
+def read_rules(path: Path) -> dict[str, AnyNumbers]:
+    rules: dict[str, AnyNumbers] = {}
     for lane, stored in json.loads(path.read_bytes()).items():
-        unknown = sorted(stored["weights"].keys() - FEATURES)
-        if unknown:
-            raise BundleError(
-                f"{path} weighs `{unknown[0]}`, a feature that this release does not know; "
-                "upgrade ways-runtime, or rebuild the bundle with this release"
-            )
-        rules[lane] = FittedNumbers(
-            affinity=_linear_from(stored["affinity"]),
-            rival=stored["rival"],
-            asks_for_work=_linear_from(stored["asks_for_work"]),
-            defers=_linear_from(stored["defers"]),
-            weights=stored["weights"],
-            bias=stored["bias"],
-            threshold=stored["threshold"],
-        )
+        if "asks_for_work" in stored:
+            _check_known(stored["weights"], fitted_format_1.FEATURES, path)
+            rules[lane] = fitted_format_1.numbers_from(stored)
+            continue
+        prompts, commands = _scorer_from(stored["prompts"]), _scorer_from(stored["commands"])
+        _check_known(stored["affinity"], SIMILARITIES, path)
+        _check_known([*prompts.weights, *commands.weights], FEATURES, path)
+        rules[lane] = FittedNumbers(stored["affinity"], stored["rival"], prompts, commands)
     return rules
 
 
-def _linear_record(linear: Linear) -> dict[str, Any]:
-    return {"weights": linear.weights.tolist(), "bias": linear.bias}
+def _check_known(names: Collection[str], known: Collection[str], path: Path) -> None:
+    for name in names:
+        if name not in known:
+            raise BundleError(
+                f"{path} weighs `{name}`, a feature that this release does not know; "
+                "upgrade ways-runtime, or rebuild the bundle with this release"
+            )
 
 
-def _linear_from(record: Mapping[str, Any]) -> Linear:
-    return Linear(np.array(record["weights"]), record["bias"])
+def _scorer_record(scorer: Scorer) -> dict[str, Any]:
+    return {"weights": scorer.weights, "bias": scorer.bias, "threshold": scorer.threshold}
+
+
+def _scorer_from(record: Mapping[str, Any]) -> Scorer:
+    return Scorer(record["weights"], record["bias"], record["threshold"])

@@ -15,6 +15,8 @@ FORMAT_VERSION = 2
 MANIFEST = "embed-manifest.json"
 ENGLISH = "en"
 MULTILINGUAL = "multi"
+# The English model after tuning. Only the fitted rule uses it, so it has no calibration.
+TUNED = "tuned"
 REINSTALL = (
     "run `ways install`, or for a bundle of your own `ways install BUNDLE` with a whole copy"
 )

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from ways_runtime.bundle.encoder import Encoder, Floats
-from ways_runtime.bundle.manifest import ENGLISH
+from ways_runtime.bundle.manifest import ENGLISH, MULTILINGUAL
 from ways_runtime.library.way import Alias, Way
 from ways_runtime.text.chunk import body_chunks, sections
 from ways_runtime.text.excerpt import TextSizes
@@ -59,9 +59,9 @@ class Passages:
 
 
 def aliases_on(lane: str, way: Way) -> tuple[Alias, ...]:
-    if lane == ENGLISH:
-        return way.aliases[:1]
-    return way.aliases
+    if lane == MULTILINGUAL:
+        return way.aliases
+    return way.aliases[:1]
 
 
 def save_vectors(folder: Path, by_digest: Mapping[str, WayVectors], width: int) -> None:

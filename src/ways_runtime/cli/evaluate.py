@@ -1,17 +1,20 @@
 """`ways evaluate`."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 import click
 
+from ways_runtime.bundle.manifest import MULTILINGUAL
 from ways_runtime.cli import opening
 from ways_runtime.cli.output import json_option, number, print_json, print_table, say
 from ways_runtime.library.labels import SPLITS, WayNames, check_names, read_turns
 from ways_runtime.problems import Problems, WaysError
-from ways_runtime.review.evaluation import run_turn, summarise
+from ways_runtime.review.evaluation import Result, run_turn, summarise
 from ways_runtime.review.figures import FIGURES, Bootstrap
+from ways_runtime.scan.by_hand import open_by_hand
+from ways_runtime.scan.workspace import Workspace
 
 
 @click.command()
@@ -47,13 +50,32 @@ def evaluate(
     results = [run_turn(workspace.scanner, turn, workspace.project) for turn in turns]
     for fault in dict.fromkeys(fault for result in results for fault in result.decision.faults):
         say(str(fault), aside=True)
-    summary = {"fire_rule": workspace.scanner.rule_name, **summarise(results, Bootstrap())}
+    in_own_language = _in_own_language(results, workspace, ways, rule)
+    summary = summarise(results, Bootstrap(), in_own_language)
+    summary = {"fire_rule": workspace.scanner.rule_name, **summary}
     if as_json:
         print_json(summary)
     else:
         _print(summary)
     if summary["broken_pins"]:
         raise WaysError("\n".join(summary["broken_pins"]))
+
+
+def _in_own_language(
+    results: Sequence[Result], workspace: Workspace, ways: Path | None, rule: str | None
+) -> Sequence[Result]:
+    """What a turn's writer would get, having set `language`. The totals never include it."""
+    foreign = [result.turn for result in results if result.turn.lang != "en"]
+    if not foreign or workspace.settings.localized or not workspace.bundle:
+        return results
+    note = f"{len(foreign)} turn(s) are not in English. The totals have them as `language: en` does"
+    if MULTILINGUAL not in workspace.bundle.lanes:
+        say(f"{note}, and so do their languages' rows: there is no multilingual lane.", aside=True)
+        return results
+    say(f"{note}. Their languages' rows are in localized mode.", aside=True)
+    localized = open_by_hand(ways=ways, overrides={"fire_rule": rule, "language": foreign[0].lang})
+    english = [result for result in results if result.turn.lang == "en"]
+    return english + [run_turn(localized.scanner, turn, workspace.project) for turn in foreign]
 
 
 def _print(summary: Mapping[str, Any]) -> None:

@@ -117,6 +117,23 @@ def _explain(decision: Decision, workspace: Workspace, show_all: bool) -> None:
         parts = [c.contributions or {} for c in explained]
         rows = ((name, *(f"{own[name]:+.2f}" for own in parts)) for name in parts[0])
         print_table(["feature", *(c.way for c in explained)], rows)
+    with_examples = [c for c in explained if c.example]
+    if with_examples:
+        say("\nThe closest examples:", bold=True)
+        header = ["way", "examples add", "cosine", "fires", "example"]
+        print_table(header, map(_example_row, with_examples))
+
+
+def _example_row(candidate: Candidate) -> list[str]:
+    assert candidate.example
+    assert candidate.contributions
+    return [
+        candidate.way,
+        f"{candidate.contributions['examples']:+.2f}",
+        f"{candidate.example['cosine']:.2f}",
+        "yes" if candidate.example["fires"] else "no",
+        one_line(str(candidate.example["prompt"]), 2 * _CHUNK_CHARS),
+    ]
 
 
 def _explain_absences(decision: Decision, workspace: Workspace, situation: Situation) -> None:

@@ -7,6 +7,7 @@ from typing import Any
 
 import click
 
+from ways_runtime.bundle.manifest import TUNED
 from ways_runtime.cli.install import print_switch
 from ways_runtime.cli.output import json_option, print_json, print_table, say
 from ways_runtime.install.status import gather_status
@@ -55,7 +56,7 @@ def _summary(found: Json) -> Iterator[tuple[str, str]]:
         f"{bundle['id']} at {bundle['folder']}" if bundle else "none: only regexes match",
     )
     for name, lane in (bundle["lanes"] if bundle else {}).items():
-        yield f"lane {name}", f"{lane['model']}: {_calibration(lane)}"
+        yield f"lane {name}", f"{lane['model']}: {_calibration(name, lane)}"
     yield "rule", found["fire_rule"]
     yield "hooks", ", ".join(found["hooks"]) or "not installed"
     running = f"running, pid {', '.join(map(str, pids))}"
@@ -71,7 +72,9 @@ def _summary(found: Json) -> Iterator[tuple[str, str]]:
         yield "shadowed", f"{way['way']} at {way['source']}"
 
 
-def _calibration(lane: Json) -> str:
+def _calibration(name: str, lane: Json) -> str:
+    if name == TUNED:
+        return "tuned, for the fitted rule"
     curve = lane["calibration"]
     if not curve:
         return "uncalibrated"

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from importlib.util import find_spec
 
+from ways_runtime.bundle.manifest import TUNED
 from ways_runtime.delivery.relevance import configured_judge
 from ways_runtime.scan.vectors import NO_LANE_FOR_LANGUAGE
 from ways_runtime.scan.workspace import Workspace
@@ -18,7 +19,7 @@ def degradations(workspace: Workspace) -> Iterator[str]:
         if vectors.lacks_language:
             yield NO_LANE_FOR_LANGUAGE
         for lane in vectors.lanes:
-            if lane not in manifest.calibration:
+            if lane != TUNED and lane not in manifest.calibration:
                 reason = manifest.uncalibrated.get(lane, "no reason is given").partition("; ")[0]
                 yield f"lane {lane} is uncalibrated ({reason}); mend its probes and rebuild"
     yield from map(str, workspace.problems.errors)

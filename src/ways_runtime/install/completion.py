@@ -7,7 +7,8 @@ from pathlib import Path
 
 from ways_runtime.bundle.bundle import Bundle
 from ways_runtime.bundle.encoder import WEIGHTS, OnnxEncoder
-from ways_runtime.bundle.manifest import ENGLISH, MANIFEST, BundleError, file_hash
+from ways_runtime.bundle.example_vectors import save_examples
+from ways_runtime.bundle.manifest import MANIFEST, MULTILINGUAL, BundleError, file_hash
 from ways_runtime.bundle.recipe import RECIPE, Recipe
 from ways_runtime.bundle.vectors import ROWS, Passages, save_vectors
 from ways_runtime.install.choices import Choices
@@ -22,7 +23,7 @@ def complete(
     lanes = {
         lane: model
         for lane, model in manifest.lanes.items()
-        if lane == ENGLISH or choices.localized or f"{lane}/{WEIGHTS}" in manifest.files
+        if lane != MULTILINGUAL or choices.localized or f"{lane}/{WEIGHTS}" in manifest.files
     }
     left_out = manifest.lanes.keys() - lanes.keys()
     # Only the files that the manifest lists, since only those were checked.
@@ -32,7 +33,7 @@ def complete(
             shutil.copy(bundle.folder / name, home / name)
     for lane, model in lanes.items():
         if not (home / lane / WEIGHTS).exists():
-            say(f"Getting {model.model}")
+            say(f"Making the `{lane}` encoder from {model.model}")
             _make_encoder(bundle, lane, home, models)
         if not (home / lane / ROWS).exists():
             say(f"Embedding the ways with {model.model}")
@@ -62,3 +63,4 @@ def _make_vectors(bundle: Bundle, lane: str, home: Path) -> None:
         if way.embeddable
     }
     save_vectors(home / lane, vectors, bundle.manifest.lanes[lane].width)
+    save_examples(home / lane, bundle.tree.ways, encoder)

@@ -115,6 +115,11 @@ def read_golden(tree: Tree, problems: Problems) -> list[Turn]:
     return turns
 
 
+def is_golden(turn: Turn) -> bool:
+    """Golden turns are for testing, so nothing may be fitted on one."""
+    return fold_name(turn.at.file.name).endswith((GOLDEN, GOLDEN_NONE))
+
+
 def _golden_turn(row: Row, names: WayNames, expect: list[str]) -> Turn:
     fields = {"kind": "direct" if expect else "none", **row.fields, "expect": expect}
     return _turn(Row(row.at, fields), names)

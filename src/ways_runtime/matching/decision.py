@@ -40,6 +40,8 @@ class Candidate:
     """Ancestors fired in this scan, without whose boost the way would not have fired."""
     contributions: Mapping[str, float] | None = None
     """Under the fitted rule, each feature's part of the logit."""
+    example: Mapping[str, object] | None = None
+    """The way's closest example: its `prompt`, whether it `fires`, and its `cosine`."""
 
     @property
     def fired(self) -> bool:

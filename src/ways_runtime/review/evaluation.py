@@ -69,17 +69,21 @@ def run_turn(scanner: Scanner, turn: Turn, project: Path | None = None) -> Resul
     return Result(turn, decision, characters, losses)
 
 
-def summarise(results: Sequence[Result], bootstrap: Bootstrap) -> dict[str, Any]:
-    def by(group: Callable[[Turn], str]) -> dict[str, Any]:
+def summarise(
+    results: Sequence[Result], bootstrap: Bootstrap, in_own_language: Sequence[Result]
+) -> dict[str, Any]:
+    """`in_own_language` were each run with `language` set to the turn's, and give only its rows."""
+
+    def by(group: Callable[[Turn], str], among: Sequence[Result]) -> dict[str, Any]:
         return {
-            name: scores([result for result in results if group(result.turn) == name], bootstrap)
-            for name in sorted({group(result.turn) for result in results})
+            name: scores([result for result in among if group(result.turn) == name], bootstrap)
+            for name in sorted({group(result.turn) for result in among})
         }
 
     return {
         **scores(results, bootstrap),
-        "by_kind": by(lambda turn: turn.kind),
-        "by_language": by(lambda turn: turn.lang),
+        "by_kind": by(lambda turn: turn.kind, results),
+        "by_language": by(lambda turn: turn.lang, in_own_language),
         "by_channel": _by_channel(results, bootstrap),
         "lost_at": dict(
             Counter(loss for result in results for loss in result.losses).most_common()

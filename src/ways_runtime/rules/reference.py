@@ -8,7 +8,7 @@ from ways_runtime.matching.decide import Evidence, Thresholds
 from ways_runtime.matching.decision import Candidate, Tier
 from ways_runtime.matching.late import MIN_CHUNKS, LateVerdicts, late_interaction
 from ways_runtime.problems import Fault
-from ways_runtime.scan.index import Embedded
+from ways_runtime.scan.embedded import Embedded
 from ways_runtime.scan.rule import Case, Rule, Weighing
 from ways_runtime.scan.vectors import Vectors
 from ways_runtime.settings import Settings

@@ -52,6 +52,10 @@ class InPlay:
     def bodies(self) -> Overlap:
         return Overlap([f"{_heading(way)} {way.body}" for way in self.ways])
 
+    @cached_property
+    def examples(self) -> Overlap:
+        return Overlap([" ".join(e.prompt for e in way.examples if e.fires) for way in self.ways])
+
     def _alias_overlap(self, headings: list[str]) -> Overlap:
         """Aliases are too short to tell which words are common, so the bodies help to."""
         whole = [f"{heading} {way.body}" for heading, way in zip(headings, self.ways, strict=True)]

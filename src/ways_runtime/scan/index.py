@@ -3,88 +3,88 @@
 import threading
 import time
 from collections.abc import Sequence
-from functools import cached_property
 
 import numpy as np
 
 from ways_runtime.bundle.bundle import Lane
 from ways_runtime.bundle.cache import CachingEncoder, VectorCache
 from ways_runtime.bundle.encoder import Floats
+from ways_runtime.bundle.example_vectors import example_key, packed, unpacked
 from ways_runtime.bundle.vectors import Passages, WayVectors
 from ways_runtime.library.way import Way
+from ways_runtime.scan.embedded import Embedded
 from ways_runtime.text.excerpt import TextSizes
-
-
-class Stack:
-    """Many ways' rows in one matrix, so that one product scores them all."""
-
-    def __init__(self, blocks: Sequence[Floats | None]) -> None:
-        present = {way: block for way, block in enumerate(blocks) if block is not None}
-        self._ways = len(blocks)
-        self._columns = np.array(list(present), np.intp)
-        self._starts = np.cumsum([0, *map(len, present.values())])[:-1]
-        self._matrix = np.concatenate(list(present.values())) if present else None
-
-    def cosines(self, queries: Floats) -> Floats:
-        """Queries by ways: the best over each way's rows, or NaN where it has none."""
-        best = np.full((len(queries), self._ways), np.nan)
-        if self._matrix is not None:
-            products = (self._matrix @ queries.T).T
-            if len(self._matrix) > len(self._starts):
-                products = np.maximum.reduceat(products, self._starts, axis=1)
-            best[:, self._columns] = products
-        return best
-
-
-class Embedded:
-    """The vectors that were ready at one moment. Scans in other threads may still hold it."""
-
-    def __init__(self, vectors: Sequence[WayVectors | None]) -> None:
-        self.vectors = vectors
-
-    @cached_property
-    def aliases(self) -> Stack:
-        return Stack([way.aliases if way else None for way in self.vectors])
-
-    @cached_property
-    def profiles(self) -> Stack:
-        return Stack([way.profile if way else None for way in self.vectors])
 
 
 class LaneIndex:
     def __init__(
-        self, lane: Lane, ways: Sequence[Way], sizes: TextSizes, cache: VectorCache, profile: bool
+        self, lane: Lane, ways: Sequence[Way], sizes: TextSizes, cache: VectorCache, whole: bool
     ) -> None:
+        """With `whole`, each way's profile and examples are embedded too."""
         self._lane = lane
+        self._ways = ways
         self._cache = cache
         self._encoder = CachingEncoder(lane, lane.model.fingerprint, cache)
         self._lock = threading.Lock()
-        vectors = [lane.vectors.get(way.digest) if way.embeddable else None for way in ways]
-        self._embedded = Embedded(vectors)
-        waiting = [i for i, way in enumerate(ways) if way.embeddable and vectors[i] is None]
+        embeddable = [index for index, way in enumerate(ways) if way.embeddable]
         # A way just saved in the project should not queue behind a large library of the user's.
-        waiting.sort(key=lambda index: ways[index].root.confined_to is None)
-        self._waiting = {
-            i: Passages.of(ways[i], lane.name, sizes, profile=profile) for i in waiting
-        }
+        embeddable.sort(key=lambda index: ways[index].root.confined_to is None)
+
+        vectors: list[WayVectors | None] = [None] * len(ways)
+        examples: list[Floats | None] = [None] * len(ways)
+        self._new_ways: dict[int, Passages] = {}
+        self._new_examples: dict[int, list[str]] = {}
+        for index in embeddable:
+            way = ways[index]
+            vectors[index] = lane.vectors.get(way.digest)
+            if vectors[index] is None:
+                self._new_ways[index] = Passages.of(way, lane.name, sizes, profile=whole)
+            if whole and way.examples:
+                texts = [own.text for own in way.examples]
+                new = [text for text in texts if example_key(text) not in lane.examples]
+                if new:
+                    self._new_examples[index] = new
+                else:
+                    examples[index] = self._examples_of(way, [])
+        self._embedded = Embedded(ways, vectors, examples)
 
     @property
-    def waiting(self) -> list[int]:
-        return list(self._waiting)
+    def waiting(self) -> set[int]:
+        return {*self._new_ways, *self._new_examples}
 
     def ready(self, seconds: float) -> Embedded:
-        """Embed waiting ways for at most `seconds`. Those in the cache are always taken."""
-        if not self._waiting:
+        """Embed what is waiting for at most `seconds`. What is in the cache is always taken."""
+        if not self._new_ways and not self._new_examples:
             return self._embedded
         with self._lock:
             if seconds > 0:
                 self._lane.encode([])  # Loading the model does not count against the time.
             deadline = time.monotonic() + seconds
-            vectors = list(self._embedded.vectors)
-            for index, passages in self._waiting.items():
+
+            def can_embed(texts: Sequence[str]) -> bool:
                 in_time = time.monotonic() < deadline
-                if in_time or self._cache.holds(self._lane.model.fingerprint, passages.texts):
+                return in_time or self._cache.holds(self._lane.model.fingerprint, texts)
+
+            vectors, examples = list(self._embedded.vectors), list(self._embedded.examples)
+            for index, passages in self._new_ways.items():
+                if can_embed(passages.texts):
                     vectors[index] = passages.embed(self._encoder)
-            self._embedded = Embedded(vectors)
-            self._waiting = {i: p for i, p in self._waiting.items() if vectors[i] is None}
+            for index, texts in self._new_examples.items():
+                if can_embed(texts):
+                    examples[index] = self._examples_of(self._ways[index], texts)
+            self._embedded = Embedded(self._ways, vectors, examples)
+            self._new_ways = {i: p for i, p in self._new_ways.items() if vectors[i] is None}
+            self._new_examples = {
+                i: t for i, t in self._new_examples.items() if examples[i] is None
+            }
         return self._embedded
+
+    def _examples_of(self, way: Way, new_texts: Sequence[str]) -> Floats:
+        new = {}
+        if new_texts:
+            new = dict(zip(new_texts, packed(self._encoder.encode(new_texts)), strict=True))
+        rows = [
+            new[own.text] if own.text in new else self._lane.examples[example_key(own.text)]
+            for own in way.examples
+        ]
+        return unpacked(np.stack(rows))

@@ -6,6 +6,7 @@ from typing import ClassVar, Protocol
 
 from ways_runtime import registry
 from ways_runtime.bundle.bundle import Bundle
+from ways_runtime.bundle.manifest import ENGLISH
 from ways_runtime.matching.decide import Evidence, Hit, Thresholds
 from ways_runtime.matching.decision import Candidate, Tier
 from ways_runtime.problems import Fault
@@ -37,14 +38,18 @@ class Weighing:
 
 
 class Rule(Protocol):
-    reads_profiles: ClassVar[bool] = False
-    """Whether each way must be embedded whole, as well as by its aliases."""
+    reads_whole_ways: ClassVar[bool] = False
+    """Whether each way's profile and examples must be embedded, as well as its aliases."""
 
     def __init__(self, vectors: Vectors, settings: Settings) -> None: ...
 
     @staticmethod
     def can_use(bundle: Bundle) -> bool:
         return True
+
+    @staticmethod
+    def english_lane(bundle: Bundle) -> str:
+        return ENGLISH
 
     def weigh(self, case: Case) -> Weighing:
         """May raise BundleError, and regexes then decide alone."""

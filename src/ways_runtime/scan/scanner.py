@@ -9,7 +9,7 @@ from ways_runtime import registry
 from ways_runtime.bundle.bundle import Bundle
 from ways_runtime.bundle.cache import VectorCache
 from ways_runtime.bundle.encoder import Encoder
-from ways_runtime.bundle.manifest import BundleError
+from ways_runtime.bundle.manifest import MULTILINGUAL, BundleError
 from ways_runtime.library.library import Library
 from ways_runtime.library.way import Triggers, Way
 from ways_runtime.matching.checks import REGEX_MATCH
@@ -51,14 +51,11 @@ class Scanner:
         self.vectors = None
         if bundle:
             self.sizes = bundle.manifest.text
-            self.vectors = Vectors(
-                bundle,
-                self.ways,
-                cache,
-                localized=settings.localized,
-                profiles=rule.reads_profiles,
-                encoders=encoders,
-            )
+            lanes = [rule.english_lane(bundle)]
+            if settings.localized:
+                lanes.append(MULTILINGUAL)
+            whole = rule.reads_whole_ways
+            self.vectors = Vectors(bundle, lanes, self.ways, cache, whole=whole, encoders=encoders)
             self.rule = rule(self.vectors, settings)
         self._conditional = [way for way in self.ways if way.triggers.conditional]
         self._in_play: dict[tuple[str, frozenset[str]], InPlay] = {}

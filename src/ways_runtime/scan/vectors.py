@@ -7,10 +7,11 @@ from typing import NamedTuple
 from ways_runtime.bundle.bundle import Bundle
 from ways_runtime.bundle.cache import VectorCache
 from ways_runtime.bundle.encoder import Encoder, Floats
-from ways_runtime.bundle.manifest import ENGLISH, MULTILINGUAL, BundleError
+from ways_runtime.bundle.manifest import MULTILINGUAL, BundleError
 from ways_runtime.library.way import Way
 from ways_runtime.problems import Fault
-from ways_runtime.scan.index import Embedded, LaneIndex
+from ways_runtime.scan.embedded import Embedded
+from ways_runtime.scan.index import LaneIndex
 
 NO_LANE_FOR_LANGUAGE = (
     "`language` asks for the multilingual lane, which the bundle lacks; run `ways install` again "
@@ -28,21 +29,20 @@ class Vectors:
     def __init__(
         self,
         bundle: Bundle,
+        lanes: Sequence[str],
         ways: Sequence[Way],
         cache: VectorCache,
         *,
-        localized: bool,
-        profiles: bool,
+        whole: bool,
         encoders: Mapping[str, Encoder] | None = None,
     ) -> None:
         """`encoders` stand in for the bundle's on queries, for a caller that repeats them."""
-        wanted = (ENGLISH, MULTILINGUAL) if localized else (ENGLISH,)
-        self.lanes = [lane for lane in wanted if lane in bundle.lanes]
-        self.lacks_language = localized and MULTILINGUAL not in self.lanes
+        self.lanes = [lane for lane in lanes if lane in bundle.lanes]
+        self.lacks_language = MULTILINGUAL in lanes and MULTILINGUAL not in bundle.lanes
         self.bundle = bundle
         self._ways = ways
         self._cache = cache
-        self._profiles = profiles
+        self._whole = whole
         self._encoders = encoders or bundle.lanes
         self._indexes: dict[str, LaneIndex] = {}
         self._indexing = threading.Lock()
@@ -71,6 +71,6 @@ class Vectors:
             if lane not in self._indexes:
                 sizes = self.bundle.manifest.text
                 self._indexes[lane] = LaneIndex(
-                    self.bundle.lanes[lane], self._ways, sizes, self._cache, self._profiles
+                    self.bundle.lanes[lane], self._ways, sizes, self._cache, self._whole
                 )
             return self._indexes[lane]

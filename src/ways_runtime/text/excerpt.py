@@ -49,11 +49,6 @@ class Excerpt:
             return found
         return [self.request]
 
-    def parts(self, sizes: TextSizes) -> list[str]:
-        """All that the fitted rule embeds, each once, the request first."""
-        texts = [self.request, *self.statements(sizes), self.context]
-        return list(dict.fromkeys(filter(None, texts)))
-
 
 def with_response(request: str, response: str) -> str:
     """The request, then the end of the response, which is where an agent asks its question."""

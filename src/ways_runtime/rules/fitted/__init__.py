@@ -3,10 +3,13 @@
 import math
 
 from ways_runtime.bundle.bundle import Bundle
-from ways_runtime.bundle.manifest import ENGLISH, MULTILINGUAL
+from ways_runtime.bundle.fitted import FittedNumbers
+from ways_runtime.bundle.manifest import ENGLISH, MULTILINGUAL, TUNED
 from ways_runtime.matching.decide import Thresholds
 from ways_runtime.matching.decision import Candidate
-from ways_runtime.rules.fitted.features import compare, fitted_evidence
+from ways_runtime.rules.fitted import format_1
+from ways_runtime.rules.fitted.evidence import Scored
+from ways_runtime.rules.fitted.texts import TurnTexts
 from ways_runtime.scan.rule import Case, Rule, Weighing
 from ways_runtime.scan.vectors import Vectors
 from ways_runtime.settings import Settings
@@ -17,7 +20,7 @@ _ENGLISH_FAMILIARITY = 0.6
 
 
 class FittedRule(Rule):
-    reads_profiles = True
+    reads_whole_ways = True
 
     def __init__(self, vectors: Vectors, settings: Settings) -> None:
         self._vectors = vectors
@@ -27,12 +30,26 @@ class FittedRule(Rule):
     def can_use(bundle: Bundle) -> bool:
         return bool(bundle.rules)
 
+    @staticmethod
+    def english_lane(bundle: Bundle) -> str:
+        if TUNED in bundle.rules:
+            return TUNED
+        return ENGLISH
+
     def weigh(self, case: Case) -> Weighing:
-        lane = self._lane_for(case)
-        numbers = self._vectors.bundle.rules[lane]
-        comparison = compare(case, self._vectors, lane)
-        evidence = fitted_evidence(case.in_play.ways, case.hits, comparison, numbers)
-        return Weighing("fitted", evidence, fitted_thresholds(self._settings, numbers.threshold))
+        lane, bundle = self._lane_for(case), self._vectors.bundle
+        numbers = bundle.rules[lane]
+        if isinstance(numbers, FittedNumbers):
+            read_only = self._settings.read_only_commands
+            texts = TurnTexts.of(case.query, bundle.manifest.text, read_only)
+            embedded = self._vectors.of_ways(lane, case.embedding_seconds)
+            scored = Scored(case, texts, self._vectors.encode(lane, texts.all), embedded, numbers)
+            evidence, threshold = scored.evidence(), scored.scorer.threshold
+        else:
+            comparison = format_1.compare(case, self._vectors, lane)
+            evidence = format_1.fitted_evidence(case.in_play.ways, case.hits, comparison, numbers)
+            threshold = numbers.threshold
+        return Weighing("fitted", evidence, fitted_thresholds(self._settings, threshold))
 
     def reason(self, candidate: Candidate) -> str:
         sign = "≥" if candidate.fired else "<"
@@ -40,15 +57,12 @@ class FittedRule(Rule):
 
     def _lane_for(self, case: Case) -> str:
         """The English model is the better one at English, in localized mode too."""
-        if (
-            MULTILINGUAL not in self._vectors.lanes
-            or MULTILINGUAL not in self._vectors.bundle.rules
-        ):
-            return ENGLISH
-        for text in (case.excerpt.request, case.excerpt.whole):
-            if case.in_play.bodies.familiarity(text) < _ENGLISH_FAMILIARITY:
-                return MULTILINGUAL
-        return ENGLISH
+        bundle = self._vectors.bundle
+        if MULTILINGUAL in self._vectors.lanes and MULTILINGUAL in bundle.rules:
+            for text in (case.excerpt.request, case.excerpt.whole):
+                if case.in_play.bodies.familiarity(text) < _ENGLISH_FAMILIARITY:
+                    return MULTILINGUAL
+        return self.english_lane(bundle)
 
 
 def fitted_thresholds(settings: Settings, threshold: float) -> Thresholds:

@@ -1,146 +1,66 @@
-"""The fitted rule: one probability for each way, from how the turn compares with it."""
+"""From a comparison to each way's logit. Ways compete for a text, with each other and with none."""
 
 import math
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
 
 import numpy as np
 
-from ways_runtime.bundle.curve import sigmoid
 from ways_runtime.bundle.encoder import Floats
-from ways_runtime.bundle.fitted import FittedNumbers
-from ways_runtime.bundle.manifest import ENGLISH
-from ways_runtime.library.way import Way
-from ways_runtime.matching.decide import Evidence, Hit
-from ways_runtime.matching.decision import Candidate
-from ways_runtime.scan.rule import Case
-from ways_runtime.scan.vectors import Vectors
-from ways_runtime.text.excerpt import Excerpt
-from ways_runtime.text.reduce import size
+from ways_runtime.bundle.fitted import FittedNumbers, Scorer
+from ways_runtime.rules.fitted.comparison import Comparison
 
-FITTED_CHANNEL = "semantic:fitted"
+# Below this, a way has lost, and by how much says nothing more.
+_LOWEST_LEAD = -8
+# Large enough that what a person has taught overrules whatever was fitted.
+_TAUGHT_WEIGHT = 20
 
 
-@dataclass(frozen=True)
-class Comparison:
-    """A turn set against the ways in play.
-
-    The last axis holds three similarities: cosine, overlap with the alias, overlap with the body.
-    """
-
-    excerpt: Excerpt
-    statements: Sequence[str]
-    of_request: Floats
-    of_statements: Floats
-    of_response: Floats | None
-    request_vector: Floats
-    response_vector: Floats | None
-    keyword: Floats
-
-    @property
-    def exchange_vector(self) -> Floats:
-        assert self.response_vector is not None
-        return np.concatenate([self.request_vector, self.response_vector])
+def affinities(comparison: Comparison, weights: Mapping[str, float], rival: float) -> Floats:
+    """Texts by ways, measured from the rival. NaN for a way that has no vector."""
+    total: Floats = np.full_like(comparison.similarities["profile"], -rival)
+    for name, weight in weights.items():
+        total += weight * comparison.similarities[name]
+    return total
 
 
-def compare(case: Case, vectors: Vectors, lane: str) -> Comparison:
-    excerpt, in_play, sizes = case.excerpt, case.in_play, vectors.bundle.manifest.text
-    statements = excerpt.statements(sizes)
-    texts = excerpt.parts(sizes)
-    profiles = vectors.of_ways(lane, case.embedding_seconds).profiles
-    embedded = vectors.encode(lane, texts)
-    if lane == ENGLISH:
-        aliases = in_play.english_aliases
-    else:
-        aliases = in_play.all_aliases
-    similarities = np.stack(
-        [
-            profiles.cosines(embedded)[:, in_play.columns],
-            [aliases.scores(text) for text in texts],
-            [in_play.bodies.scores(text) for text in texts],
-        ],
-        axis=-1,
-    )
-    keyword = np.zeros(len(in_play.ways))
-    keyword[list(case.hits)] = 1
-    of_response = response_vector = None
-    if excerpt.context:
-        of_response = similarities[texts.index(excerpt.context)]
-        response_vector = embedded[texts.index(excerpt.context)]
-    return Comparison(
-        excerpt=excerpt,
-        statements=statements,
-        of_request=similarities[0],
-        of_statements=similarities[[texts.index(statement) for statement in statements]],
-        of_response=of_response,
-        request_vector=embedded[0],
-        response_vector=response_vector,
-        keyword=keyword,
-    )
-
-
-def features(comparison: Comparison, rule: FittedNumbers) -> dict[str, Floats | float]:
+def features(comparison: Comparison, affinity: Floats) -> dict[str, Floats | float]:
     """Each is one value a way, or one for the whole turn."""
-    lead = _log_shares(comparison.of_statements, rule).max(axis=0)
-    defers = 0.0
-    response_lead: Floats = np.zeros_like(lead)
-    if comparison.of_response is not None:
-        defers = float(sigmoid(rule.defers(comparison.exchange_vector)))
-        response_lead = _log_shares(comparison.of_response, rule)
-    asks_for_work = (1 - defers) * float(sigmoid(rule.asks_for_work(comparison.request_vector)))
+    texts = comparison.texts
+    odds = np.exp(affinity)
+    field = np.nansum(odds, axis=1, keepdims=True)
+    shares = odds / (field + 1)
+    leads = np.log(shares).clip(_LOWEST_LEAD)
+    of_sentences = leads[: 1 + len(texts.statements)].max(axis=0)
+    best = leads.max(axis=0)
+    # The exchange is the last row. Where there is none, this 0 cancels whatever is last instead.
+    answers = float(bool(texts.exchange))
+    unclaimed = 1 / (field[0, 0] + 1)
+    behind = np.fmax.reduce(affinity, axis=1, keepdims=True) - affinity
     return {
-        "meaning_share": asks_for_work * _meaning_shares(comparison, rule),
-        "sentence_lead": lead,
-        "sentence_share": np.exp(lead),
+        "request_share": shares[0],
+        "request_lead": leads[0],
+        "field_share": odds[0] / max(field[0, 0], 1e-12),
+        "sentence_share": np.exp(of_sentences),
+        "sentence_lead": of_sentences,
+        "exchange_share": answers * unclaimed * shares[-1],
+        "exchange_gain": answers * (leads[-1] - leads[0]),
+        "answers": answers,
+        "best_lead": best,
+        "behind": np.take_along_axis(behind, leads.argmax(axis=0)[None], 0)[0].clip(0, 3),
         "keyword": comparison.keyword,
-        "response_lead": defers * response_lead,
-        "response_share": defers * np.exp(response_lead),
-        "defers": defers,
-        "asks_for_work": asks_for_work,
-        "length": math.log1p(size(comparison.excerpt.request)),
-        "sentences": math.log(len(comparison.statements)),
+        "sentences": math.log(max(len(texts.statements), 1)),
     }
 
 
-def fitted_evidence(
-    ways: Sequence[Way], hits: Mapping[int, Hit], comparison: Comparison, rule: FittedNumbers
-) -> Evidence:
-    values = features(comparison, rule)
-    parts = np.empty((len(rule.weights), len(ways)))
-    for row, (name, weight) in enumerate(rule.weights.items()):
-        parts[row] = weight * values[name]
-
-    def won_chunk(way: int) -> str:
-        affinities = rule.affinity(comparison.of_statements[:, way])
-        if (
-            comparison.of_response is not None
-            and values["defers"] > 0.5
-            and rule.affinity(comparison.of_response[way]) > affinities.max()
-        ):
-            return comparison.excerpt.context
-        return comparison.statements[int(affinities.argmax())]
-
-    def explain(candidate: Candidate, way: int) -> Candidate:
-        contributions = dict(zip(rule.weights, parts[:, way].tolist(), strict=True))
-        contributions["bias"] = rule.bias
-        return replace(candidate, won_chunk=won_chunk(way), contributions=contributions)
-
-    probabilities = {FITTED_CHANNEL: sigmoid(parts.sum(axis=0) + rule.bias)}
-    return Evidence(ways, hits, probabilities, explain=explain)
+def logit_parts(
+    comparison: Comparison, numbers: FittedNumbers, scorer: Scorer
+) -> dict[str, Floats]:
+    values = features(comparison, affinities(comparison, numbers.affinity, numbers.rival))
+    each_way = np.ones_like(comparison.keyword)
+    parts = {name: weight * values[name] * each_way for name, weight in scorer.weights.items()}
+    return parts | {"bias": scorer.bias * each_way}
 
 
-def _log_shares(similarities: Floats, rule: FittedNumbers) -> Floats:
-    """A softmax over the ways and the rival, so that even a library's only way can lose."""
-    affinities = rule.affinity(similarities)
-    total = np.nansum(np.exp(affinities), axis=-1, keepdims=True) + math.exp(rule.rival)
-    shares: Floats = affinities - np.log(total)
-    return shares
-
-
-def _meaning_shares(comparison: Comparison, rule: FittedNumbers) -> Floats:
-    """A contest without word overlap, since a described problem has few of a way's words.
-
-    The rival only fills up a field that is weaker than itself, as a small library's is.
-    """
-    odds: Floats = np.exp(rule.affinity(comparison.of_request * [1, 0, 0]))
-    return odds / max(float(np.nansum(odds)), math.exp(rule.rival))
+def logits(comparison: Comparison, numbers: FittedNumbers, scorer: Scorer) -> Floats:
+    fitted: Floats = np.sum(list(logit_parts(comparison, numbers, scorer).values()), axis=0)
+    return fitted + _TAUGHT_WEIGHT * comparison.taught

@@ -1,0 +1,70 @@
+"""The fitted rule's probabilities, and its reasons for each."""
+
+from dataclasses import replace
+from functools import cached_property
+
+import numpy as np
+
+from ways_runtime.bundle.curve import sigmoid
+from ways_runtime.bundle.encoder import Floats
+from ways_runtime.bundle.fitted import FittedNumbers
+from ways_runtime.matching.decide import Evidence
+from ways_runtime.matching.decision import Candidate
+from ways_runtime.rules.fitted.comparison import compare
+from ways_runtime.rules.fitted.features import affinities, logit_parts, logits
+from ways_runtime.rules.fitted.texts import TurnTexts
+from ways_runtime.scan.embedded import Embedded
+from ways_runtime.scan.rule import Case
+
+CHANNEL = "semantic:fitted"
+
+
+class Scored:
+    def __init__(
+        self,
+        case: Case,
+        texts: TurnTexts,
+        vectors: Floats,
+        embedded: Embedded,
+        numbers: FittedNumbers,
+    ) -> None:
+        self.scorer = numbers.commands if case.query.surface == "bash" else numbers.prompts
+        self._case = case
+        self._vectors = vectors
+        self._embedded = embedded
+        self._numbers = numbers
+        self._comparison = compare(case, texts, vectors, embedded)
+        self._logits = logits(self._comparison, numbers, self.scorer)
+
+    def evidence(self) -> Evidence:
+        probabilities = {CHANNEL: sigmoid(self._logits)}
+        case = self._case
+        return Evidence(case.in_play.ways, case.hits, probabilities, explain=self._explain)
+
+    def _explain(self, candidate: Candidate, way: int) -> Candidate:
+        """The features are given as they would be with no examples, and `examples` is the rest."""
+        contributions = {name: float(part[way]) for name, part in self._plain_parts.items()}
+        contributions["examples"] = float(self._logits[way]) - sum(contributions.values())
+        text = int(self._affinities[:, way].argmax())
+        return replace(
+            candidate,
+            won_chunk=self._comparison.texts.all[text],
+            contributions=contributions,
+            example=self._closest_example(way, text),
+        )
+
+    @cached_property
+    def _plain_parts(self) -> dict[str, Floats]:
+        return logit_parts(self._comparison.without_examples(), self._numbers, self.scorer)
+
+    @cached_property
+    def _affinities(self) -> Floats:
+        return affinities(self._comparison, self._numbers.affinity, self._numbers.rival)
+
+    def _closest_example(self, way: int, text: int) -> dict[str, object] | None:
+        rows = self._embedded.examples[self._case.in_play.columns[way]]
+        if rows is None:
+            return None
+        cosines = rows @ self._vectors[text]
+        closest = self._case.in_play.ways[way].examples[int(np.argmax(cosines))]
+        return {"prompt": closest.prompt, "fires": closest.fires, "cosine": float(cosines.max())}
