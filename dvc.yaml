@@ -8,7 +8,10 @@ stages:
       - pipeline/ways_pipeline/paths.py
       - pipeline/ways_pipeline/stages/parse.py
       - pipeline/ways_pipeline/tables.py
-      - src/ways_runtime/bundle
+      - src/ways_runtime/bundle/curve.py
+      - src/ways_runtime/bundle/encoder.py
+      - src/ways_runtime/bundle/manifest.py
+      - src/ways_runtime/bundle/vectors.py
       - src/ways_runtime/files.py
       - src/ways_runtime/library
       - src/ways_runtime/limits.py
@@ -17,7 +20,6 @@ stages:
       - src/ways_runtime/review/figures.py
       - src/ways_runtime/review/locales.py
       - src/ways_runtime/scan/embedded.py
-      - src/ways_runtime/scan/index.py
       - src/ways_runtime/settings.py
       - src/ways_runtime/text/chunk.py
       - src/ways_runtime/text/excerpt.py
@@ -45,7 +47,12 @@ stages:
         - pipeline/ways_pipeline/recipes.py
         - pipeline/ways_pipeline/stages/encoder.py
         - pipeline/ways_pipeline/tables.py
-        - src/ways_runtime/bundle
+        - src/ways_runtime/bundle/curve.py
+        - src/ways_runtime/bundle/difference.py
+        - src/ways_runtime/bundle/encoder.py
+        - src/ways_runtime/bundle/manifest.py
+        - src/ways_runtime/bundle/recipe.py
+        - src/ways_runtime/bundle/vectors.py
         - src/ways_runtime/files.py
         - src/ways_runtime/library
         - src/ways_runtime/limits.py
@@ -54,7 +61,6 @@ stages:
         - src/ways_runtime/review/figures.py
         - src/ways_runtime/review/locales.py
         - src/ways_runtime/scan/embedded.py
-        - src/ways_runtime/scan/index.py
         - src/ways_runtime/settings.py
         - src/ways_runtime/text/chunk.py
         - src/ways_runtime/text/excerpt.py
@@ -75,6 +81,9 @@ stages:
     cmd: ways-pipeline stage tune_encoder
     deps:
       - data/interim/encoders/en
+      - data/interim/probes.parquet
+      - data/interim/turns.parquet
+      - data/interim/ways.parquet
       - pipeline/ways_pipeline/encoders.py
       - pipeline/ways_pipeline/libraries.py
       - pipeline/ways_pipeline/params.py
@@ -83,7 +92,13 @@ stages:
       - pipeline/ways_pipeline/stages/tune_encoder.py
       - pipeline/ways_pipeline/tables.py
       - pipeline/ways_pipeline/tuning
-      - src/ways_runtime/bundle
+      - src/ways_runtime/bundle/cache.py
+      - src/ways_runtime/bundle/curve.py
+      - src/ways_runtime/bundle/difference.py
+      - src/ways_runtime/bundle/encoder.py
+      - src/ways_runtime/bundle/manifest.py
+      - src/ways_runtime/bundle/recipe.py
+      - src/ways_runtime/bundle/vectors.py
       - src/ways_runtime/files.py
       - src/ways_runtime/library
       - src/ways_runtime/limits.py
@@ -93,7 +108,6 @@ stages:
       - src/ways_runtime/review/locales.py
       - src/ways_runtime/rules/fitted/texts.py
       - src/ways_runtime/scan/embedded.py
-      - src/ways_runtime/scan/index.py
       - src/ways_runtime/scan/query.py
       - src/ways_runtime/settings.py
       - src/ways_runtime/text
@@ -118,7 +132,12 @@ stages:
       - pipeline/ways_pipeline/progress.py
       - pipeline/ways_pipeline/stages/embed.py
       - pipeline/ways_pipeline/tables.py
-      - src/ways_runtime/bundle
+      - src/ways_runtime/bundle/cache.py
+      - src/ways_runtime/bundle/curve.py
+      - src/ways_runtime/bundle/encoder.py
+      - src/ways_runtime/bundle/example_vectors.py
+      - src/ways_runtime/bundle/manifest.py
+      - src/ways_runtime/bundle/vectors.py
       - src/ways_runtime/files.py
       - src/ways_runtime/library
       - src/ways_runtime/limits.py
@@ -127,7 +146,6 @@ stages:
       - src/ways_runtime/review/figures.py
       - src/ways_runtime/review/locales.py
       - src/ways_runtime/scan/embedded.py
-      - src/ways_runtime/scan/index.py
       - src/ways_runtime/settings.py
       - src/ways_runtime/text/chunk.py
       - src/ways_runtime/text/excerpt.py
@@ -155,7 +173,12 @@ stages:
         - pipeline/ways_pipeline/progress.py
         - pipeline/ways_pipeline/stages/embed.py
         - pipeline/ways_pipeline/tables.py
-        - src/ways_runtime/bundle
+        - src/ways_runtime/bundle/cache.py
+        - src/ways_runtime/bundle/curve.py
+        - src/ways_runtime/bundle/encoder.py
+        - src/ways_runtime/bundle/example_vectors.py
+        - src/ways_runtime/bundle/manifest.py
+        - src/ways_runtime/bundle/vectors.py
         - src/ways_runtime/files.py
         - src/ways_runtime/library
         - src/ways_runtime/limits.py
@@ -164,7 +187,6 @@ stages:
         - src/ways_runtime/review/figures.py
         - src/ways_runtime/review/locales.py
         - src/ways_runtime/scan/embedded.py
-        - src/ways_runtime/scan/index.py
         - src/ways_runtime/settings.py
         - src/ways_runtime/text/chunk.py
         - src/ways_runtime/text/excerpt.py
@@ -194,7 +216,11 @@ stages:
         - pipeline/ways_pipeline/progress.py
         - pipeline/ways_pipeline/stages/calibrate.py
         - pipeline/ways_pipeline/tables.py
-        - src/ways_runtime/bundle
+        - src/ways_runtime/bundle/cache.py
+        - src/ways_runtime/bundle/curve.py
+        - src/ways_runtime/bundle/encoder.py
+        - src/ways_runtime/bundle/manifest.py
+        - src/ways_runtime/bundle/vectors.py
         - src/ways_runtime/files.py
         - src/ways_runtime/library
         - src/ways_runtime/limits.py
@@ -203,7 +229,6 @@ stages:
         - src/ways_runtime/review/figures.py
         - src/ways_runtime/review/locales.py
         - src/ways_runtime/scan/embedded.py
-        - src/ways_runtime/scan/index.py
         - src/ways_runtime/scan/query.py
         - src/ways_runtime/settings.py
         - src/ways_runtime/text
@@ -239,7 +264,6 @@ stages:
       - src/ways_runtime/review/figures.py
       - src/ways_runtime/review/locales.py
       - src/ways_runtime/scan/embedded.py
-      - src/ways_runtime/scan/index.py
       - src/ways_runtime/settings.py
       - src/ways_runtime/text/chunk.py
       - src/ways_runtime/text/excerpt.py
@@ -353,7 +377,6 @@ stages:
       - src/ways_runtime/review/figures.py
       - src/ways_runtime/review/locales.py
       - src/ways_runtime/scan/embedded.py
-      - src/ways_runtime/scan/index.py
       - src/ways_runtime/settings.py
       - src/ways_runtime/text/chunk.py
       - src/ways_runtime/text/excerpt.py
@@ -392,7 +415,10 @@ stages:
       - pipeline/ways_pipeline/stages/gate.py
       - pipeline/ways_pipeline/tables.py
       - pipeline/ways_pipeline/verdicts.py
-      - src/ways_runtime/bundle
+      - src/ways_runtime/bundle/curve.py
+      - src/ways_runtime/bundle/encoder.py
+      - src/ways_runtime/bundle/manifest.py
+      - src/ways_runtime/bundle/vectors.py
       - src/ways_runtime/files.py
       - src/ways_runtime/library
       - src/ways_runtime/limits.py
@@ -401,7 +427,6 @@ stages:
       - src/ways_runtime/review/figures.py
       - src/ways_runtime/review/locales.py
       - src/ways_runtime/scan/embedded.py
-      - src/ways_runtime/scan/index.py
       - src/ways_runtime/settings.py
       - src/ways_runtime/text/chunk.py
       - src/ways_runtime/text/excerpt.py
@@ -436,7 +461,6 @@ stages:
       - src/ways_runtime/review/figures.py
       - src/ways_runtime/review/locales.py
       - src/ways_runtime/scan/embedded.py
-      - src/ways_runtime/scan/index.py
       - src/ways_runtime/settings.py
       - src/ways_runtime/text/chunk.py
       - src/ways_runtime/text/excerpt.py

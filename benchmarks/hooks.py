@@ -20,7 +20,9 @@ from benchmarks.harness import (
     write_transcript,
 )
 from ways_runtime.bundle.encoder import OnnxEncoder
+from ways_runtime.rules.fitted.texts import TurnTexts
 from ways_runtime.scan.query import Query
+from ways_runtime.settings import READ_ONLY_COMMANDS
 from ways_runtime.text.excerpt import TextSizes
 
 ROUNDS = 200
@@ -33,7 +35,7 @@ _FOUR = (
     "Find out what makes it flaky. Then add an index for the slow orders query."
 )
 _PROSE = "I will check how the pods are doing first."
-_COMMAND = {"command": "kubectl describe pod api-7d9 -n staging", "description": "Inspect the pod"}
+_COMMAND = {"command": "kubectl rollout restart deploy/api", "description": "Restart the pods"}
 
 
 @dataclass(frozen=True)
@@ -44,24 +46,31 @@ class Case:
     embeds_when_fitted: Sequence[str] = ()
 
 
+def _fitted_texts(query: Query) -> list[str]:
+    return TurnTexts.of(query, TextSizes(), READ_ONLY_COMMANDS).all
+
+
 def _prompt(text: str) -> Case:
     surface = Query("prompt", text).excerpt(TextSizes())
     chunks = surface.chunks(TextSizes())
     texts = [surface.whole, *(chunks if len(chunks) > 1 else ())]
     payload = {"hook_event_name": "UserPromptSubmit", "prompt": text}
-    return Case(payload, True, texts, surface.parts(TextSizes()))
+    return Case(payload, True, texts, _fitted_texts(Query("prompt", text)))
 
 
 def _tool(event: str, name: str, given: Payload) -> Payload:
     return {"hook_event_name": event, "tool_name": name, "tool_input": given}
 
 
-_BASH = Query("bash", _COMMAND["command"], _PROSE, _COMMAND["description"]).excerpt(TextSizes())
+_BASH = Query("bash", _COMMAND["command"], _PROSE, _COMMAND["description"])
 CASES = {
     "One-sentence prompt": _prompt(_ONE),
     "Four-sentence prompt": _prompt(_FOUR),
     "Bash call": Case(
-        _tool("PreToolUse", "Bash", _COMMAND), True, [_BASH.whole], _BASH.parts(TextSizes())
+        _tool("PreToolUse", "Bash", _COMMAND),
+        True,
+        [_BASH.excerpt(TextSizes()).whole],
+        _fitted_texts(_BASH),
     ),
     "File edit": Case(_tool("PreToolUse", "Edit", {"file_path": "/srv/app/Dockerfile"}), True),
     "PostToolUse": Case(_tool("PostToolUse", "Bash", _COMMAND)),

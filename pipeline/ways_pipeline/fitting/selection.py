@@ -47,7 +47,7 @@ def ablate(
     """The whole rule, then the rule fitted again without each part."""
     usual = pairs_of(train, whole, params), pairs_of(validation, whole, params)
     rows = []
-    for part, dropped in {None: (), **_PARTS}.items():
+    for part, dropped in [(None, ()), *_PARTS.items()]:
         seen, unseen = usual
         if set(dropped) & set(SIMILARITIES):
             affinity = fit_affinity(train, [name for name in SIMILARITIES if name not in dropped])

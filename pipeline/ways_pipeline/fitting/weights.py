@@ -61,7 +61,7 @@ def fit_affinity(samples: Sequence[Sample], names: Sequence[str]) -> Affinity:
     ]
     if len({bool(sample.turn.expect) for sample in plain}) < 2:
         raise UnfittableError("it needs turns that expect one way, and turns that expect none")
-    # In each block the first row is "none", whose only input is the last, and the second the answer.
+    # A turn's first row is "none", which has only the last input. Its expected way comes next.
     inputs = np.zeros((len(plain), 1 + _MOST_RIVALS, len(names) + 1))
     present = np.zeros(inputs.shape[:2], bool)
     inputs[:, 0, -1] = present[:, 0] = 1

@@ -34,9 +34,9 @@ def turns_section(evaluation: Json) -> Iterator[str]:
         return
     yield (
         f"The bundle's default is the **{evaluation['default_rule']}** rule. Thresholds and floors "
-        "use the validation turns; the test turns are only reported. Turns in other languages count "
-        "only if the bundle's `language` reads them, but their own rows below are always in "
-        "localized mode. [decisions.tsv](decisions.tsv) lists what fired on each held-out turn."
+        "use the validation turns; the test turns are only reported. A turn in another language "
+        "counts only if the bundle's `language` reads it, but its language's row is always "
+        "in localized mode. [decisions.tsv](decisions.tsv) lists what fired on each held-out turn."
     )
     yield table(
         ["Rule", "Split", "Turns", *_FIGURE_NAMES, "Fires a turn", "Characters a turn"],
@@ -73,7 +73,7 @@ def _test_breakdowns(test: Mapping[str, Json]) -> Iterator[str]:
             for name, scores in summary[f"by_{group}"].items()
         )
         header = [group.title(), "Rule", "Turns", *_FIGURE_NAMES, "Fires a turn", "Characters"]
-        yield table(header, sorted(rows, key=lambda row: row[0]))
+        yield table(header, sorted(rows, key=lambda row: str(row[0])))
 
     yield "### Where expected ways were lost"
     stages = sorted({stage for summary in test.values() for stage in summary["lost_at"]})

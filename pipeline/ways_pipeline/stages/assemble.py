@@ -15,8 +15,6 @@ from ways_runtime.bundle.encoder import FILES
 from ways_runtime.bundle.manifest import ENGLISH, Manifest
 from ways_runtime.bundle.recipe import RECIPE
 from ways_runtime.bundle.vectors import aliases_on, load_vectors
-from ways_runtime.library.labels import GOLDEN_NONE
-from ways_runtime.library.names import GOLDEN
 from ways_runtime.library.records import way_record
 from ways_runtime.library.tree import Tree, walk
 from ways_runtime.library.way import CORE_ID, Way
@@ -59,14 +57,13 @@ def run(params: Params) -> None:
 
 
 def _copy_ways() -> None:
-    """Whole folders, since a way may point at the files beside it. Labelled turns stay behind."""
+    """Whole folders, since a way may point at the files beside it."""
     for files in walk(Tree(tables.CORE_ROOT)):
-        for name, path in files.items():
-            if not name.endswith((GOLDEN, GOLDEN_NONE)):
-                target = paths.CANDIDATE / WAYS_FOLDER / path.relative_to(paths.WAYS)
-                target.parent.mkdir(parents=True, exist_ok=True)
-                shutil.copyfile(path, target)
-                target.chmod(0o755 if path.stat().st_mode & 0o100 else 0o644)
+        for path in files.values():
+            target = paths.CANDIDATE / WAYS_FOLDER / path.relative_to(paths.WAYS)
+            target.parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(path, target)
+            target.chmod(0o755 if path.stat().st_mode & 0o100 else 0o644)
 
 
 def _write_corpus(ways: Sequence[Way], lane: str) -> int:

@@ -95,7 +95,7 @@ def _fit_lane(
 
 
 def samplers_for(bundle: Bundle, lane: str, libraries: Sequence[LabelledLibrary]) -> list[Sampler]:
-    """An encoder is sure of the turns that it was tuned on. A fit on those would trust it too far."""
+    """An encoder is sure of the turns that it was tuned on. A fit on those would overtrust it."""
     tuned_on = set()
     if paths.TUNING_SUMMARY.exists():
         tuned_on = set(tables.read_json(paths.TUNING_SUMMARY)["tuned_on"])

@@ -50,7 +50,8 @@ def course_of(library: LabelledLibrary, sizes: TextSizes) -> Course:
     ids = frozenset(way.id for way in ways)
     examples = [_about(own.text, way.id, own.fires, ids) for way in ways for own in way.examples]
     probes = [_about(p.prompt, p.way, p.label, ids) for p in library.probes if p.lang == "en"]
-    turns, chatter, responses = [], [], []
+    turns, responses = [], []
+    chatter: list[str] = []
     for turn in library.turns:
         query = Query.of_turn(turn)
         if turn.lang != "en" or turn.surface == "file" or query.only_looks(READ_ONLY_COMMANDS):

@@ -35,10 +35,11 @@ def lint(folder: Path | None, as_json: bool) -> None:
     workspace = open_workspace(Places.of(os.environ), current_project(os.environ))
     presets = _with_pipeline_defaults(workspace.settings).refire_presets
     problems, ways = Problems(), 0
+    known = [way.id for way in workspace.library.ways]
     for root in _roots(folder, workspace):
-        library, golden, found = lint_root(root, presets, workspace.scanner.sizes)
+        library, golden, found = lint_root(root, presets, workspace.scanner.sizes, known)
         check_names(golden, WayNames(way.id for way in library.ways), found)
-        if not library.with_core and not found:
+        if not (library.with_core or library.trees[0].lessons or found):
             remedy = "a way is <name>/<name>.md, opening with frontmatter between `---` lines"
             found.warn("no ways", Location(root.folder), "there are no ways here", remedy)
         problems += found

@@ -2,7 +2,18 @@
 
 import click
 
-from ways_runtime.cli import evaluate, install, introspect, lint, match, status, stop, tune
+from ways_runtime.cli import (
+    evaluate,
+    install,
+    introspect,
+    lint,
+    match,
+    replay,
+    status,
+    stop,
+    teach,
+    tune,
+)
 from ways_runtime.cli.boundary import Commands
 
 
@@ -10,6 +21,8 @@ from ways_runtime.cli.boundary import Commands
     cls=Commands,
     commands=[
         match.match,
+        teach.teach,
+        replay.replay,
         lint.lint,
         evaluate.evaluate,
         install.install,

@@ -64,6 +64,8 @@ class Recipient:
     """How much guidance the host's reply can carry."""
     environment: Mapping[str, str]
     deadline: float
+    rehearsal: bool = False
+    """In a rehearsal, no script is run and no judge is asked."""
 
     @property
     def transcript(self) -> Transcript:

@@ -57,7 +57,7 @@ class RelevanceScreen:
         recipient = self._recipient
         judged = [o for o in offers if not (o.way.triggers.strict and o.channel == "keyword")]
         judged = judged[:MOST_CANDIDATES]
-        if not judged:
+        if not judged or recipient.rehearsal:
             return list(offers)
         judge = configured_judge(recipient.workspace)
         if judge is None:

@@ -66,7 +66,7 @@ class Scripts:
             for way in ways
             if (script := way.script(name)) and (not way.root.confined_to or is_trusted(workspace))
         ]
-        if not runnable:
+        if not runnable or self._recipient.rehearsal:
             return []
         started, seconds = time.monotonic(), min(self._seconds, self._recipient.seconds_left)
         paths = [script for _, script in runnable]

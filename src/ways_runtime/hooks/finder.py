@@ -121,8 +121,12 @@ class Finder:
         decision = self._scanner.scan(query, situation, everyone=False)
         in_play = self._scanner.in_play(situation).by_id
         self._conversation.advance("scans")
-        self._conversation.log("scan", lane=kind, tier=decision.tier)
         seen = {"lane": kind, **_inputs(query, decision)}
+        # Even a prompt that came near no way is kept, since `ways teach --last` is for just those.
+        said = {}
+        if query.surface == "prompt":
+            said = {key: seen.get(key) for key in ("prompt", "response")}
+        self._conversation.log("scan", lane=kind, tier=decision.tier, **said)
         offers = []
         for candidate in decision.candidates:
             evidence = {**_numbers(candidate), **seen}

@@ -48,7 +48,7 @@ def _start(start: event.Start, recipient: Recipient) -> Findings:
     finder = Finder(recipient)
     found = finder.core() + finder.for_state() + finder.warm_up()
     judge = configured_judge(workspace)
-    if judge:
+    if judge and not recipient.rehearsal:
         judge.preload()
     return found
 

@@ -31,7 +31,13 @@ class Response:
 
 
 def respond(
-    call: Call, host: Host, event: Event, workspace: Workspace, database: sqlite3.Connection
+    call: Call,
+    host: Host,
+    event: Event,
+    workspace: Workspace,
+    database: sqlite3.Connection,
+    *,
+    rehearsal: bool = False,
 ) -> Response:
     conversation = Conversation(database, event.session, event.agent, workspace.project)
     earlier = conversation.output_of(call.id)
@@ -39,7 +45,7 @@ def respond(
         return Response(earlier)
     note_window(conversation, event)
     recipient = Recipient(
-        workspace, conversation, event, host.room, call.environment, call.deadline
+        workspace, conversation, event, host.room, call.environment, call.deadline, rehearsal
     )
     scripts = Scripts(recipient)
     found = handle(event.action, recipient, scripts)

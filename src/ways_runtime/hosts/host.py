@@ -1,6 +1,6 @@
 """The Host seam: all that the rest of the program may ask of a coding agent."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
@@ -49,6 +49,9 @@ class Host(Protocol):
 
     def prompt_payload(self, session: str, folder: Path, prompt: str) -> bytes:
         """What the host would send for this prompt."""
+
+    def saved_events(self, transcript: Path) -> Iterator[tuple[int, Event]]:
+        """What a saved conversation set going, by line. Nothing if another host wrote it."""
 
     def hooks(self, places: Places, project: Path | None) -> Hooks:
         """Raises WaysError if the settings cannot be read, and so cannot safely be changed."""

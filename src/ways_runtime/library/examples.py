@@ -1,11 +1,11 @@
 """Example prompts, which lie beside a way of any format."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 from ways_runtime import values
 from ways_runtime.files import Row, read_rows
-from ways_runtime.library.names import EXAMPLES, fold_name
+from ways_runtime.library.names import EXAMPLES, GOLDEN, fold_name
 from ways_runtime.library.way import Example, Way
 from ways_runtime.limits import FILE_BYTES
 from ways_runtime.problems import Problems
@@ -41,6 +41,30 @@ def with_examples(
     for way in ways:
         path = unowned.pop(fold_name(examples_file(way.source).name), None)
         if path:
-            way = way.taught(read_examples(path, problems))
+            golden = files.get(fold_name(way.source.stem) + GOLDEN)
+            way = way.taught(_not_golden(read_examples(path, problems), golden, problems))
         completed.append(way)
     return completed, list(unowned.values())
+
+
+def same_words(prompt: str) -> str:
+    """The same for two prompts that differ only in capitals, spacing or the final mark."""
+    return " ".join(prompt.casefold().split()).rstrip(".?!")
+
+
+def _not_golden(
+    examples: Sequence[Example], golden_file: Path | None, problems: Problems
+) -> Iterator[Example]:
+    golden = []
+    if golden_file:
+        golden = read_rows(golden_file, _golden_words, Problems(), FILE_BYTES)
+    for example in examples:
+        if same_words(example.prompt) in golden:
+            cause = "this is also a golden prompt, so it is not learned from"
+            problems.warn("golden example", example.at, cause, "reword or remove one of the two")
+        else:
+            yield example
+
+
+def _golden_words(row: Row) -> str:
+    return same_words(row.required("prompt", values.filled))

@@ -1,18 +1,20 @@
 """What loads without error, yet makes a way useless or a nuisance."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
+from ways_runtime.library.examples import same_words
 from ways_runtime.library.labels import Turn, read_golden
 from ways_runtime.library.library import Library
 from ways_runtime.library.ordinary_words import ORDINARY_WORDS
 from ways_runtime.library.pattern import Pattern
-from ways_runtime.library.tree import read_tree
+from ways_runtime.library.tree import Tree, read_tree
 from ways_runtime.library.way import CORE_ID, MACRO, POSTCHECK, Root, Way
 from ways_runtime.limits import CONTEXT_UTF16_UNITS, REGEX_SECONDS
-from ways_runtime.problems import Location, Problems
+from ways_runtime.problems import Location, Problems, suggest
 from ways_runtime.text.chunk import body_chunks
 from ways_runtime.text.excerpt import TextSizes
 from ways_runtime.text.safe import utf16_units
@@ -40,9 +42,12 @@ _SLIPS = (
 
 
 def lint_root(
-    root: Root, presets: Collection[str], sizes: TextSizes
+    root: Root, presets: Collection[str], sizes: TextSizes, elsewhere: Collection[str] = ()
 ) -> tuple[Library, list[Turn], Problems]:
-    """A root's ways, its golden turns, and every problem with either."""
+    """A root's ways, its golden turns, and every problem with either.
+
+    `elsewhere` are the ids of other roots' ways, which this one may hold examples for.
+    """
     tree = read_tree(root)
     library = Library.of([tree], presets)
     problems = Problems(library.problems)
@@ -53,8 +58,28 @@ def lint_root(
         _check_body(way, sizes, problems)
         _check_scripts(way, problems)
     golden = read_golden(tree, problems)
+    _check_examples(tree, golden, elsewhere, problems)
     problems.sort(key=lambda problem: problem.at)
     return library, golden, problems
+
+
+def _check_examples(
+    tree: Tree, golden: Sequence[Turn], elsewhere: Collection[str], problems: Problems
+) -> None:
+    for way, examples in tree.lessons.items():
+        if examples and way not in elsewhere:
+            remedy = suggest(way, elsewhere, "put the file beside its way")
+            problems.warn("orphan sidecar", examples[0].at, f"no way has the id `{way}`", remedy)
+    for own in tree.ways:
+        if own.examples and not own.embeddable:
+            cause = "a way that is not matched by meaning learns nothing from examples"
+            remedy = "give it a `description` and a `vocabulary`"
+            problems.warn("unused examples", own.examples[0].at, cause, remedy)
+    tests = {same_words(turn.prompt): turn.at for turn in golden}
+    for example in chain(*(own.examples for own in tree.ways), *tree.lessons.values()):
+        if same_words(example.prompt) in tests:
+            cause = f"this is also the golden prompt at {tests[same_words(example.prompt)]}"
+            problems.error(example.at, cause, "reword or remove one of the two")
 
 
 def _check_triggers(way: Way, problems: Problems) -> None:

@@ -7,7 +7,7 @@ import numpy as np
 
 from ways_runtime.bundle.encoder import Floats
 from ways_runtime.library.way import Way
-from ways_runtime.scan.index import Stack
+from ways_runtime.scan.embedded import Stack
 
 
 @dataclass(frozen=True)

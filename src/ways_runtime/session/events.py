@@ -52,6 +52,17 @@ def events_of_project(database: sqlite3.Connection, project: Path) -> list[Event
     return _events(database, "project = ? ORDER BY id", [well_formed(str(project))])
 
 
+def events_since(database: sqlite3.Connection, last_id: int) -> list[Event]:
+    return _events(database, "id > ? ORDER BY id", [last_id])
+
+
+def latest_prompt(database: sqlite3.Connection, project: Path) -> Event | None:
+    for event in reversed(events_of_project(database, project)):
+        if event.data.get("lane") in ("prompt", "queued") and "prompt" in event.data:
+            return event
+    return None
+
+
 def recent_errors(database: sqlite3.Connection, most: int) -> list[Event]:
     return _events(database, "kind IN ('error', 'gate_fallback') ORDER BY id DESC LIMIT ?", [most])
 

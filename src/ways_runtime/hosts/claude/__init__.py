@@ -2,12 +2,13 @@
 
 import json
 import shlex
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from ways_runtime.hosts.claude import last_resort
 from ways_runtime.hosts.claude.agent_ways import steps_to_switch
 from ways_runtime.hosts.claude.events import read_event
+from ways_runtime.hosts.claude.replay import saved_events
 from ways_runtime.hosts.claude.settings import ClaudeSettings, settings_path
 from ways_runtime.hosts.event import Event
 from ways_runtime.hosts.host import Hooks, Host, Reply
@@ -38,6 +39,9 @@ class ClaudeCode(Host):
     def prompt_payload(self, session: str, folder: Path, prompt: str) -> bytes:
         fields = {"session_id": session, "cwd": str(folder), "prompt": prompt}
         return json.dumps({"hook_event_name": "UserPromptSubmit", **fields}).encode()
+
+    def saved_events(self, transcript: Path) -> Iterator[tuple[int, Event]]:
+        return saved_events(transcript)
 
     def hooks(self, places: Places, project: Path | None) -> Hooks:
         settings = ClaudeSettings.read(settings_path(places, project))

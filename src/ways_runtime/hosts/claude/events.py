@@ -60,7 +60,7 @@ def _prompt(payload: Payload) -> event.Prompt:
     return event.Prompt(own_words(payload.text("prompt")))
 
 
-def _before_tool(payload: Payload) -> event.Action:
+def tool_action(payload: Payload) -> event.Action:
     tool = payload.text("tool_name")
     given = payload.part("tool_input")
     path = given.text("file_path") or given.text("notebook_path")
@@ -100,7 +100,7 @@ def _stop(payload: Payload) -> event.Stop:
 ACTIONS: dict[str, Callable[[Payload], event.Action]] = {
     "SessionStart": _start,
     "UserPromptSubmit": _prompt,
-    "PreToolUse": _before_tool,
+    "PreToolUse": tool_action,
     "PostToolUse": _after_tool,
     "PostToolUseFailure": _after_failure,
     "SubagentStart": _subagent_start,

@@ -1,14 +1,13 @@
 """Claude Code's transcript. It may be huge, missing or half written, so it is never read whole."""
 
-import json
 import os
+import sys
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any
 
+from ways_runtime.hosts.claude import rows
 from ways_runtime.hosts.event import Transcript, Usage
-from ways_runtime.text.safe import well_formed
 from ways_runtime.text.said import own_words
 
 _FIRST_BLOCK_BYTES = 16 * 1024
@@ -18,8 +17,6 @@ _PROSE_CHARS = 2000
 _PROSE_BYTES = 256 * 1024
 _USAGE_KEYS = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens")
 
-Row = dict[str, Any]
-
 
 def has_long_window(model: str) -> bool:
     return model.lower().endswith("[1m]")
@@ -28,6 +25,8 @@ def has_long_window(model: str) -> bool:
 @dataclass(frozen=True)
 class ClaudeTranscript(Transcript):
     path: str
+    written: int = sys.maxsize
+    """How much of the file to see, for going back to an earlier moment."""
 
     def of_subagent(self, agent: str) -> "ClaudeTranscript":
         if not self.path or "/" in agent:
@@ -38,7 +37,7 @@ class ClaudeTranscript(Transcript):
     def size(self) -> int:
         try:
             if os.path.isfile(self.path):
-                return os.path.getsize(self.path)
+                return min(os.path.getsize(self.path), self.written)
             return 0
         except (OSError, ValueError):
             return 0
@@ -46,9 +45,9 @@ class ClaudeTranscript(Transcript):
     def usage(self) -> Usage | None:
         """The context in use at the last reply. A compaction since then leaves none."""
         for _, row in self._rows_backwards(_MOST_BYTES, (b'"usage"', b"compact_boundary")):
-            if row.get("type") == "system" and row.get("subtype") == "compact_boundary":
+            if rows.is_compaction(row):
                 return Usage(0, long_window=False)
-            message = _reply(row)
+            message = rows.reply(row)
             usage = message.get("usage")
             if isinstance(usage, dict):
                 counts = [count for key in _USAGE_KEYS if isinstance(count := usage.get(key), int)]
@@ -60,9 +59,9 @@ class ClaudeTranscript(Transcript):
     def prose_since_human_turn(self) -> str:
         texts: list[str] = []
         for _, row in self._rows_backwards(_PROSE_BYTES, (b'"assistant"', b'"user"')):
-            if _is_human_turn(row) or sum(map(len, texts)) >= _PROSE_CHARS:
+            if rows.is_human_turn(row) or sum(map(len, texts)) >= _PROSE_CHARS:
                 break
-            text = _text(_reply(row).get("content"))
+            text = rows.text(rows.reply(row).get("content"))
             if text:
                 texts.append(text)
         return "\n\n".join(reversed(texts))
@@ -74,20 +73,22 @@ class ClaudeTranscript(Transcript):
         """
         size = self.size
         if offset is None or offset > size:
-            rows = self._rows_backwards(_MOST_BYTES, (b'"user"',))
-            offset = next((start for start, row in rows if _is_human_turn(row)), 0)
+            earlier = self._rows_backwards(_MOST_BYTES, (b'"user"',))
+            offset = next((start for start, row in earlier if rows.is_human_turn(row)), 0)
         offset = max(offset, size - _MOST_BYTES)
         block = self._read(offset, size)
         whole_lines = block[: block.rfind(b"\n") + 1]
-        rows_found = (_row(line) for line in whole_lines.split(b"\n") if b'"enqueue"' in line)
+        rows_found = (rows.parse(line) for line in whole_lines.split(b"\n") if b'"enqueue"' in line)
         texts = [
-            _text(row.get("content"))
+            rows.text(row.get("content"))
             for row in rows_found
             if (row.get("type"), row.get("operation")) == ("queue-operation", "enqueue")
         ]
         return list(filter(None, map(own_words, texts))), offset + len(whole_lines)
 
-    def _rows_backwards(self, most: int, wanted: tuple[bytes, ...]) -> Iterator[tuple[int, Row]]:
+    def _rows_backwards(
+        self, most: int, wanted: tuple[bytes, ...]
+    ) -> Iterator[tuple[int, rows.Row]]:
         """Each row with its offset. Lines that hold nothing `wanted` are not even parsed."""
         end = self.size
         floor, step, pending = max(end - most, 0), _FIRST_BLOCK_BYTES, b""
@@ -98,7 +99,7 @@ class ClaudeTranscript(Transcript):
             while (newline := block.rfind(b"\n", 0, stop)) >= 0 or (start == 0 and stop):
                 line = block[newline + 1 : stop]
                 if any(marker in line for marker in wanted):
-                    yield start + newline + 1, _row(line)
+                    yield start + newline + 1, rows.parse(line)
                 stop = max(newline, 0)
             end, step, pending = start, step * 2, block[:stop]
 
@@ -107,49 +108,3 @@ class ClaudeTranscript(Transcript):
             with suppress(OSError), open(self.path, "rb", buffering=0) as file:
                 return os.pread(file.fileno(), end - start, start)
         return b""
-
-
-def _row(line: bytes) -> Row:
-    with suppress(ValueError, RecursionError):
-        row = json.loads(line)
-        if isinstance(row, dict):
-            return row
-    return {}
-
-
-def _message(row: Row) -> Row:
-    message = row.get("message")
-    if isinstance(message, dict):
-        return message
-    return {}
-
-
-def _reply(row: Row) -> Row:
-    """The message of a row that a model wrote. Claude Code makes up `<synthetic>` ones."""
-    real = row.get("type") == "assistant" and _message(row).get("model") != "<synthetic>"
-    if real:
-        return _message(row)
-    return {}
-
-
-def _blocks(content: object) -> list[Row]:
-    if isinstance(content, str):
-        return [{"type": "text", "text": content}]
-    if isinstance(content, list):
-        return [b for b in content if isinstance(b, dict)]
-    return []
-
-
-def _text(content: object) -> str:
-    texts = (block.get("text") for block in _blocks(content) if block.get("type") == "text")
-    return well_formed("\n\n".join(text for text in texts if isinstance(text, str)).strip())
-
-
-def _is_human_turn(row: Row) -> bool:
-    if row.get("type") != "user" or row.get("isMeta") or row.get("isCompactSummary"):
-        return False
-    content = _message(row).get("content")
-    is_result = any(block.get("type") == "tool_result" for block in _blocks(content))
-    text = _text(content)
-    # A turn with no text at all is a pasted image.
-    return not is_result and (not text or bool(own_words(text)))

@@ -1,0 +1,139 @@
+"""`ways teach`."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import click
+
+from ways_runtime import values
+from ways_runtime.cli import opening
+from ways_runtime.cli.output import number, print_table, say
+from ways_runtime.library.examples import same_words
+from ways_runtime.library.labels import Turn, WayNames
+from ways_runtime.library.way import Example, Way
+from ways_runtime.problems import WaysError
+from ways_runtime.review import teaching
+from ways_runtime.review.evaluation import Result, run_turn
+from ways_runtime.scan.by_hand import open_by_hand
+from ways_runtime.scan.query import Query
+from ways_runtime.scan.situation import Situation
+from ways_runtime.scan.workspace import Workspace
+from ways_runtime.session import events, store
+from ways_runtime.text.safe import one_line
+from ways_runtime.text.said import own_words
+
+# A prompt of so few words is an answer, and means nothing without the question.
+_LONGEST_ANSWER_WORDS = 6
+_PROMPT_CHARS = 80
+
+
+@click.command()
+@click.argument("way_id", metavar="WAY")
+@click.argument("prompt", required=False)
+@click.option("--not", "should_not", is_flag=True, help="The way should not fire on it.")
+@click.option("--last", is_flag=True, help="Take this project's last prompt from the event log.")
+@click.option("--brief", is_flag=True, help="Print a request for examples, to hand to an agent.")
+@click.option("--response", default="", metavar="TEXT", help="What the agent said just before.")
+@opening.ways_option
+def teach(
+    way_id: str,
+    prompt: str | None,
+    should_not: bool,
+    last: bool,
+    brief: bool,
+    response: str,
+    ways: Path | None,
+) -> None:
+    """Add PROMPT to WAY's examples, and show what that changes."""
+    if [prompt is not None, last, brief].count(True) != 1:
+        raise click.UsageError("give one of PROMPT, --last and --brief")
+    before = opening.open_and_announce(ways, {})
+    way = _teachable(way_id, before)
+    if brief:
+        say(teaching.brief(way, before))
+        return
+    if last:
+        prompt, response = _last_prompt(before)
+        say(f"The last prompt was: {one_line(prompt, _PROMPT_CHARS)}")
+    example = Example(values.filled(own_words(prompt or "")), not should_not, response.strip())
+    golden = teaching.golden_turns(before)
+    _refuse_golden(example, golden)
+
+    path = teaching.file_for(way, before)
+    if example in way.examples:
+        say(f"{way.id} already has that example.")
+    else:
+        teaching.append_example(path, example)
+        say(f"Added it to {path}")
+    after = open_by_hand(ways=ways)
+    rows = [_row("before", before, way, example), _row("after", after, way, example)]
+    print_table(["", way.id, "p", "fired"], rows)
+    if not after.scanner.rule.reads_whole_ways:
+        rule = after.scanner.rule_name
+        say(
+            f"The {rule} rule ignores examples; set `fire_rule: fitted` in {after.places.config_file}"
+        )
+    _print_changes(golden, before, after)
+
+
+def _teachable(way_id: str, workspace: Workspace) -> Way:
+    by_id = {way.id: way for way in workspace.library.ways}
+    way = by_id[WayNames(by_id).known(way_id)]
+    if not way.embeddable:
+        raise WaysError(
+            f"{way.source}: only a way that is matched by meaning can learn from examples; "
+            "give it a `description` and a `vocabulary`"
+        )
+    return way
+
+
+def _last_prompt(workspace: Workspace) -> tuple[str, str]:
+    with store.inspected(workspace.places.store) as database:
+        logged = events.latest_prompt(database, workspace.project)
+    if logged is None:
+        raise WaysError("no prompt is logged for this project; give the prompt in quotes")
+    prompt = logged.data["prompt"]
+    if len(prompt.split()) > _LONGEST_ANSWER_WORDS:
+        return prompt, ""
+    return prompt, logged.data.get("response", "")
+
+
+def _refuse_golden(example: Example, golden: Sequence[Turn]) -> None:
+    for turn in golden:
+        if same_words(turn.prompt) == same_words(example.prompt):
+            cause = "that is a golden prompt, which is kept for testing"
+            raise WaysError(f"{turn.at}: {cause}; teach the same thing in other words")
+
+
+def _row(when: str, workspace: Workspace, way: Way, example: Example) -> list[str]:
+    scopes = way.triggers.scopes or workspace.settings.default_scope
+    situation = Situation("agent" if "agent" in scopes else scopes[0], workspace.project)
+    decision = workspace.scanner.scan(Query("prompt", example.prompt, example.response), situation)
+    fired = ", ".join(decision.fired) or "nothing"
+    for own in decision.candidates:
+        if own.way == way.id:
+            return [when, own.outcome, number(own.probability), fired]
+    return [when, "not in play", "", fired]
+
+
+def _print_changes(golden: Sequence[Turn], before: Workspace, after: Workspace) -> None:
+    rows = []
+    for turn in golden:
+        old, new = (run_turn(own.scanner, turn, own.project) for own in (before, after))
+        if set(old.decision.fired) != set(new.decision.fired):
+            fired = (", ".join(own.decision.fired) or "nothing" for own in (old, new))
+            rows.append([_verdict(old, new), one_line(turn.prompt, _PROMPT_CHARS), *fired])
+    if rows:
+        say("\nGolden prompts that changed", bold=True)
+        print_table(["", "prompt", "before", "after"], rows)
+    elif golden:
+        say(f"None of the {len(golden)} golden prompts changed.")
+
+
+def _verdict(old: Result, new: Result) -> str:
+    more_errors = len(new.missed + new.wrong) - len(old.missed + old.wrong)
+    if more_errors > 0:
+        return "worse"
+    if more_errors < 0:
+        return "better"
+    return "no worse"
