@@ -50,7 +50,7 @@ def test_the_runtime_loads_nothing_from_the_pipeline_extra(bundle):
 def test_a_feature_of_a_later_release_is_named(carried_bundle, tmp_path):
     folder = shutil.copytree(carried_bundle, tmp_path / "later")
     rules = json.loads((folder / "fire-rule.json").read_text())
-    rules["en"]["weights"]["phase_of_the_moon"] = 1.0
+    rules["tuned"]["prompts"]["weights"]["phase_of_the_moon"] = 1.0
     (folder / "fire-rule.json").write_text(json.dumps(rules))
     with pytest.raises(WaysError, match=r"`phase_of_the_moon`.*upgrade ways-runtime"):
         Matcher(folder)

@@ -2,7 +2,10 @@
 
 from collections import Counter
 
+import pytest
+
 from support.programs import REPOSITORY, ways
+from ways_pipeline.libraries import practice_library
 from ways_runtime.library.labels import WayNames, read_probes, read_turns
 from ways_runtime.library.tree import read_tree
 from ways_runtime.library.way import Root
@@ -23,6 +26,19 @@ def test_every_embeddable_way_has_five_locales_and_probes_of_both_labels():
     for way in filter(lambda way: way.embeddable, WAYS):
         assert {alias.lang for alias in way.locales} == {"de", "es", "fr", "ja", "zh"}
         assert {(way.id, True), (way.id, False)} <= probed
+
+
+@pytest.mark.parametrize("name", ["starter", "company", "consultant", "engineering", "everyday"])
+def test_every_embeddable_way_has_examples(name):
+    found = WAYS if name == "starter" else practice_library(name).ways
+    assert min(len(way.examples) for way in found if way.embeddable) >= 12
+
+
+def test_no_conversation_is_in_two_splits():
+    files = (DATA / "probes").glob("conversations-*.jsonl")
+    turns = [turn for path in files for turn in read_turns(path, NAMES, Problems())]
+    placed = {(turn.conversation, turn.split) for turn in turns}
+    assert len(placed) == len({turn.conversation for turn in turns}) > 100
 
 
 def test_no_turn_is_in_two_splits():

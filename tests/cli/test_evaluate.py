@@ -54,3 +54,11 @@ def test_a_misspelt_pin_is_an_error_and_a_note_is_not(evaluate):
 def test_a_turn_that_names_no_way_is_an_error(evaluate):
     printed = ways(*evaluate({"prompt": "x", "expect": ["a/chlid"]}), status=1).stderr
     assert "t.jsonl:1: error: no way has the id `a/chlid`; did you mean `a/child`?" in printed
+
+
+def test_a_foreign_turn_has_its_own_row_but_no_credit_under_english(bundle, built_bundle, tmp_path):
+    slow = "Warum ist diese Datenbankabfrage so langsam?"
+    row = {"prompt": slow, "expect": ["data/queries"], "lang": "de", "kind": "our own kind"}
+    summary = ways_json("evaluate", write_rows(tmp_path / "t.jsonl", row))
+    assert (summary["recall"], summary["by_language"]["de"]["recall"]) == (0, 1)
+    assert list(summary["by_kind"]) == ["our own kind"]

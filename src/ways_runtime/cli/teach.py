@@ -69,10 +69,8 @@ def teach(
     rows = [_row("before", before, way, example), _row("after", after, way, example)]
     print_table(["", way.id, "p", "fired"], rows)
     if not after.scanner.rule.reads_whole_ways:
-        rule = after.scanner.rule_name
-        say(
-            f"The {rule} rule ignores examples; set `fire_rule: fitted` in {after.places.config_file}"
-        )
+        remedy = f"set `fire_rule: fitted` in {after.places.config_file}"
+        say(f"The {after.scanner.rule_name} rule ignores examples; {remedy}")
     _print_changes(golden, before, after)
 
 

@@ -1,0 +1,95 @@
+import pytest
+
+from support.claude import Claude
+from support.files import BAKING, SAVED_AS, read_rows, write, write_rows
+from support.programs import ways, ways_json
+
+WAY = "code/time"
+TAUGHT = (
+    "the payroll run for the Lisbon office picked up one shift too many",
+    "night shift staff in Lisbon got paid for an extra shift this month",
+    "payroll counted the same overnight shift in two pay periods",
+)
+PARAPHRASES = (
+    "Lisbon payroll includes an extra shift again",
+    "an overnight shift was counted in both pay periods",
+    "why did night staff get paid for one more shift than they worked",
+)
+BRICK = "it came out of the tin as dense as a brick"
+
+
+@pytest.fixture(autouse=True)
+def fitted(bundle, user):
+    write(user.home / "config.yaml", "fire_rule: fitted")
+
+
+def fired(prompt, *more):
+    return ways_json("match", prompt, *more)["fired"]
+
+
+def test_three_taught_prompts_bring_their_paraphrases_and_lose_no_golden(user):
+    assert not any(WAY in fired(prompt) for prompt in PARAPHRASES)
+    printed = "".join(ways("teach", WAY, prompt).stdout for prompt in TAUGHT)
+    assert "golden prompts" in printed.lower()
+    assert "  worse" not in printed
+    assert "\nworse" not in printed
+    assert sum(WAY in fired(prompt) for prompt in PARAPHRASES) >= 2
+
+    assert len(read_rows(user.ways / WAY / "time.examples.jsonl")) == 3
+    assert ways_json("status")["shadowed"] == []
+    assert "0 error(s), 0 warning(s)" in ways("lint").stdout
+    assert TAUGHT[0] in ways("match", PARAPHRASES[0]).stdout
+
+
+def test_not_silences_the_last_prompt_from_the_next_call_on(user):
+    prompt = "this test is flaky, but leave it"
+    ways("teach", "code/testing/flaky", prompt)
+    assert "# Flaky tests" in Claude(user).prompt(prompt).context
+    assert prompt in ways("teach", "code/testing/flaky", "--last", "--not").stdout
+    assert "# Flaky tests" not in Claude(user, session="another").prompt(prompt).context
+
+
+def test_the_reference_rule_ignores_examples_and_teach_says_so(user):
+    write(user.home / "config.yaml", "")
+    before = ways_json("match", TAUGHT[0])
+    assert "set `fire_rule: fitted`" in ways("teach", WAY, TAUGHT[0]).stdout
+    assert ways_json("match", TAUGHT[0]) == before
+
+
+@pytest.mark.parametrize("saved_as", SAVED_AS.values(), ids=SAVED_AS)
+def test_examples_are_added_to_a_file_as_people_save_it(user, saved_as):
+    path = user.write_way("t/bread", BAKING).with_name("bread.examples.jsonl")
+    write(path, saved_as('{"prompt": "my crust never browns"}\n'))
+    ways("teach", "t/bread", BRICK)
+    assert fired(BRICK) == fired("my crust never browns") == ["t/bread"]
+
+
+def test_a_golden_prompt_is_never_learned_from(user):
+    way = user.write_way("t/bread", BAKING)
+    write_rows(way.with_name("bread.golden.jsonl"), {"prompt": BRICK})
+    assert "golden.jsonl:1" in ways("teach", "t/bread", BRICK, status=1).stderr
+    write_rows(way.with_name("bread.examples.jsonl"), {"prompt": f"{BRICK.title()}!"})
+    assert "examples.jsonl:1: warning: this is also a golden" in ways("lint").stdout
+    assert all(own["example"] is None for own in candidates_of("t/bread"))
+
+
+def candidates_of(way):
+    return [own for own in ways_json("match", BRICK)["candidates"] if own["way"] == way]
+
+
+def test_a_bad_example_costs_only_its_row_and_a_stray_file_is_named(user):
+    way = user.write_way("t/bread", BAKING)
+    write_rows(way.with_name("bread.examples.jsonl"), {"promt": "x"}, {"prompt": BRICK})
+    write_rows(user.ways / "code/tme/time.examples.jsonl", {"prompt": "x"})
+    assert fired(BRICK) == ["t/bread"]
+    printed = ways("lint", status=1).stdout
+    assert "bread.examples.jsonl:1: error" in printed
+    assert "did you mean `code/time`?" in printed
+
+
+def test_the_brief_has_the_way_its_neighbours_and_the_file(user):
+    printed = ways("teach", "git/history", "--brief").stdout
+    assert "- git/history/recovery: " in printed
+    assert str(user.ways / "git/history/history.examples.jsonl") in printed
+    assert not user.ways.exists()
+    assert "did you mean `git/history`?" in ways("teach", "git/histry", "x", status=1).stderr
