@@ -393,6 +393,8 @@ stages:
     outs:
       - reports/README.md:
           cache: false
+      - reports/fire-rule.json:
+          cache: false
       - reports/ways.tsv:
           cache: false
       - reports/decisions.tsv:

@@ -70,6 +70,8 @@ calibrate:
   reliability_bins: 10
 
 fit_rule:
+  # Take the starter's rule, unless there are enough training turns to fit a better one.
+  borrow: false
   min_training_turns: 200
   # Each turn teaches with the ways that come closest to it. The rest are too easy to matter.
   ways_per_turn: 20
@@ -98,6 +100,8 @@ locale_audit:
 
 gate:
   auc_floor: 0.70
+  # The share of its own golden prompts that each way must fire on, under the default rule.
+  way_floor: 0
   # On the validation turns. Leave out a figure to set it no floor.
   floors:
     reference: {recall: 0.48, precision: 0.30, f1: 0.38, quiet: 0.70}

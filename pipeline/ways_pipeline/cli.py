@@ -39,11 +39,16 @@ def main() -> None:
     metavar="URL_OR_WHEEL",
     help="Where CI installs ways-runtime from. Default: where this copy came from.",
 )
-def init(folder: Path, ways: Path | None, probes: Path | None, source: str | None) -> None:
+@click.option("--empty", is_flag=True, help="Start with no ways, in place of the starter.")
+def init(
+    folder: Path, ways: Path | None, probes: Path | None, source: str | None, empty: bool
+) -> None:
     """Make DIR a git and DVC repository, ready for `dvc repro`."""
     from ways_pipeline.scaffold import create_repository
 
-    for note in create_repository(folder, ways, probes, source):
+    if empty and ways:
+        raise click.UsageError("give --ways or --empty, not both")
+    for note in create_repository(folder, ways, probes, source, empty=empty):
         click.echo(note)
 
 

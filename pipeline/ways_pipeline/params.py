@@ -101,6 +101,7 @@ class FitRuleParams(Section):
     weights_c: Positive
     min_quiet: Fraction
     f1_slack: Fraction
+    borrow: Switch = False
     # The first release's rule had classifiers, and its params.yaml must still be read.
     folds: object = None
     classifiers_c: object = None
@@ -118,6 +119,7 @@ class ReportParams(Section):
 
 class GateParams(Section):
     auc_floor: Fraction
+    way_floor: Fraction = 0
     floors: Annotated[Mapping[RuleName, Floors], _MAY_BE_EMPTY]
     floors_by_kind: Annotated[Mapping[RuleName, Mapping[str, Floors]], _MAY_BE_EMPTY] = {}
 

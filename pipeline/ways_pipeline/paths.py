@@ -2,14 +2,17 @@
 
 from pathlib import Path
 
-PARAMS = Path("params.yaml")
-WAYS = Path("data/ways")
-PROBES = Path("data/probes")
-CALIBRATION_PROBES = PROBES / "calibration_probes.jsonl"
-BUNDLE = Path("data/bundle")
+from ways_runtime.scan import repository
+
+PARAMS = repository.PARAMS
+WAYS = repository.WAYS
+PROBES = repository.TURNS
+CALIBRATION_PROBES = PROBES / repository.PROBES_NAME
+BUNDLE = repository.BUNDLE
 THIN_BUNDLE = Path("data/ways-bundle.tar.gz")
 REPORTS = Path("reports")
 REPORT = REPORTS / "README.md"
+SHIPPED_RULE = REPORTS / "fire-rule.json"
 METRICS = REPORTS / "metrics.json"
 OWN_TUNING = Path("data/encoder")
 

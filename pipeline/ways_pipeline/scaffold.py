@@ -16,7 +16,9 @@ from urllib.parse import unquote, urlparse
 from ruamel.yaml import YAML
 
 from ways_pipeline import paths
+from ways_runtime.library.labels import GOLDEN_NONE
 from ways_runtime.problems import WaysError
+from ways_runtime.review.goldens import USUAL_FLOOR
 
 _TEMPLATES = Path(__file__).parent / "templates"
 _SHARED_FILES = ("dvc.yaml", "params.yaml", ".dvc/config", ".dvcignore", ".gitattributes")
@@ -26,7 +28,7 @@ _VENDOR = "vendor"
 
 
 def create_repository(
-    folder: Path, ways: Path | None, probes: Path | None, source: str | None
+    folder: Path, ways: Path | None, probes: Path | None, source: str | None, *, empty: bool
 ) -> list[str]:
     """Returns what to tell the user."""
     if folder.exists() and any(entry.name != ".git" for entry in folder.iterdir()):
@@ -39,25 +41,37 @@ def create_repository(
     folder.mkdir(parents=True, exist_ok=True)
     _run(["git", "init", "--quiet"], folder)
     _run([sys.executable, "-I", "-m", "dvc", "init", "--quiet"], folder)
-    _write_pipeline(folder)
-    _copy_data(folder, ways, probes)
+    own_ways = empty or ways is not None
+    borrows_curve = own_ways and not probes
+    _write_pipeline(folder, own_ways=own_ways, borrows_curve=borrows_curve)
+    _copy_data(folder, ways, probes, own_ways=own_ways)
     notes = [*_write_requirements(folder, source or _own_source())]
     _run(["git", "add", "--all"], folder)
-    if ways and not probes:
-        notes.append(
-            f"There are no probes, so the gate will refuse to ship. Write some in "
-            f"{paths.CALIBRATION_PROBES}, or set `calibrate.borrow: true` in {paths.PARAMS}."
-        )
-    return [f"Made {folder}. Run `dvc repro` there, then `ways install data/bundle`.", *notes]
+    borrowed = "tuned encoder and fitted rule"
+    if borrows_curve:
+        borrowed = "calibration curve, tuned encoder and fitted rule"
+    first = "`ways new ID` and " if empty else ""
+    return [
+        f"Made {folder}. Run {first}`dvc repro` there, then `ways install data/bundle`.",
+        f"It borrows the starter's {borrowed}; {paths.PARAMS} says how to make your own.",
+        *notes,
+    ]
 
 
-def _write_pipeline(folder: Path) -> None:
+def _write_pipeline(folder: Path, *, own_ways: bool, borrows_curve: bool) -> None:
     for name in _SHARED_FILES:
         shutil.copyfile(paths.starter() / name, folder / name)
     with _editing(folder / paths.PARAMS) as params:
         # Our own bundle keeps the rule that it was released with. A new one takes the better rule.
         params["runtime"]["fire_rule"] = "fitted"
         params["tune_encoder"]["source"] = "borrow"
+        params["fit_rule"]["borrow"] = True
+        params["calibrate"]["borrow"] = borrows_curve
+        params["gate"]["way_floor"] = USUAL_FLOOR
+        if own_ways:
+            # These floors were set from the starter's own turns.
+            params["gate"]["floors"].clear()
+            params["gate"]["floors_by_kind"].clear()
     with _editing(folder / "dvc.yaml") as pipeline:
         for stage in pipeline["stages"].values():
             stage = stage.get("do", stage)
@@ -82,12 +96,16 @@ def _editing(path: Path) -> Iterator[Any]:
     yaml.dump(content, path)
 
 
-def _copy_data(folder: Path, ways: Path | None, probes: Path | None) -> None:
+def _copy_data(folder: Path, ways: Path | None, probes: Path | None, *, own_ways: bool) -> None:
     """The starter's probes and turns name the starter's ways, so they come only with those."""
-    _copy_tree(ways or paths.starter() / paths.WAYS, folder / paths.WAYS)
-    if not ways:
+    if not own_ways:
+        _copy_tree(paths.starter() / paths.WAYS, folder / paths.WAYS)
         _copy_tree(paths.starter() / paths.PROBES, folder / paths.PROBES)
-    if ways or probes:
+    elif ways:
+        _copy_tree(ways, folder / paths.WAYS)
+    else:
+        _copy_file(_TEMPLATES / GOLDEN_NONE, folder / paths.WAYS / GOLDEN_NONE)
+    if own_ways or probes:
         _copy_file(probes or _TEMPLATES / "probes.jsonl", folder / paths.CALIBRATION_PROBES)
 
 

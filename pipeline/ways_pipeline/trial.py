@@ -33,12 +33,12 @@ class Trial:
             bundle.manifest = replace(bundle.manifest, late_interaction=late)
         self.settings = Settings().overlaid(Document(Path(), bundle.manifest.runtime), Problems())
         self.encoders = {lane: cached_encoder(lane) for lane in bundle.lanes}
-        self._library = Library.of([bundle.tree], self.settings.refire_presets)
+        self.library = Library.of([bundle.tree], self.settings.refire_presets)
 
     def scanner(self, rule: str, language: str) -> Scanner:
         settings = replace(self.settings, fire_rule=rule, language=language)
         cache = VectorCache(paths.VECTOR_CACHE)
-        return Scanner(self._library, settings, self.bundle, cache, self.encoders)
+        return Scanner(self.library, settings, self.bundle, cache, self.encoders)
 
     def credits(self, turn: Turn) -> bool:
         """Whether the bundle, as it ships, is set to read the turn's language."""

@@ -7,6 +7,11 @@ from typing import Any, Literal
 from ways_pipeline import paths
 from ways_pipeline.params import GateParams, Params
 from ways_pipeline.tables import read_json
+from ways_runtime.review.goldens import WayScore
+
+_CURVES = f"See {paths.REPORT} for the curves and worst probes."
+_TURNS = f"See {paths.REPORT} for where expected ways were lost."
+_CHECK = "Run `ways check` for each failing prompt, with its reason and a remedy."
 
 
 @dataclass(frozen=True)
@@ -14,6 +19,8 @@ class Verdict:
     subject: str
     result: Literal["pass", "FAIL", "borrowed", "uncalibrated", "skipped"]
     detail: str
+    look_at: str = ""
+    """Where to find out more about a failure."""
 
 
 def lane_failure(fit: Mapping[str, Any], auc_floor: float) -> str | None:
@@ -32,6 +39,7 @@ def verdicts(params: Params) -> list[Verdict]:
     return [
         *(_lane(lane, params) for lane in params.lanes),
         *_floors(evaluation, params.gate),
+        *_ways(evaluation, params.gate.way_floor),
         *_pins(evaluation),
     ]
 
@@ -45,7 +53,9 @@ def _lane(lane: str, params: Params) -> Verdict:
                 f"; write probes of both labels in {paths.CALIBRATION_PROBES}, "
                 f"or set `calibrate.borrow: true` in {paths.PARAMS}"
             )
-        return Verdict(subject, "FAIL" if params.lanes[lane].required else "uncalibrated", failure)
+        return Verdict(
+            subject, "FAIL" if params.lanes[lane].required else "uncalibrated", failure, _CURVES
+        )
     if fit["curve"]["borrowed"]:
         return Verdict(subject, "borrowed", "the starter library's curve, with no AUC of its own")
     auc, probes = fit["curve"]["auc"], fit["curve"]["n"]
@@ -76,12 +86,25 @@ def _against(subject: str, measured: Mapping[str, Any], floors: Mapping[str, flo
         if measured[name] < floor
     ]
     if under:
-        return Verdict(subject, "FAIL", f"validation {', '.join(under)}")
+        return Verdict(subject, "FAIL", f"validation {', '.join(under)}", _TURNS)
     held = (f"{name} {measured[name]:.3f} against {floor:.2f}" for name, floor in known.items())
     return Verdict(subject, "pass", f"validation {', '.join(held)}")
 
 
+def _ways(evaluation: Mapping[str, Any], floor: float) -> Iterator[Verdict]:
+    scores = [WayScore(**own) for own in evaluation["ways"] if own["goldens"]]
+    under = [score for score in scores if score.is_under(floor)]
+    for score in under:
+        detail = (
+            f"it fires on {score.fired} of its {score.goldens} golden prompts, floor {floor:.2f}"
+        )
+        yield Verdict(f"way {score.way}", "FAIL", detail, _CHECK)
+    if floor and scores and not under:
+        detail = f"all {len(scores)} that have golden prompts fire on {floor:.0%} of them or more"
+        yield Verdict("ways", "pass", detail)
+
+
 def _pins(evaluation: Mapping[str, Any]) -> Iterator[Verdict]:
-    yield from (Verdict("pin", "FAIL", pin) for pin in evaluation["broken_pins"])
+    yield from (Verdict("pin", "FAIL", pin, _CHECK) for pin in evaluation["broken_pins"])
     if evaluation["pins"] and not evaluation["broken_pins"]:
         yield Verdict("pins", "pass", f"all {evaluation['pins']} hold")

@@ -11,6 +11,8 @@ from ways_runtime.problems import InvalidError, Problems, suggest
 
 SCOPES = ("agent", "subagent", "teammate")
 _PRESETS = {"once": 1.0, "rare": 0.4, "normal": 0.15, "frequent": 0.05}
+# The one kind of warning that is about a valid value, and so never becomes an error.
+_NO_EFFECT = "setting with no effect"
 # Each is a command's first words.
 READ_ONLY_COMMANDS = (
     *("ls", "tree", "find", "fd", "pwd", "cd", "stat", "file", "du", "df", "realpath", "basename"),
@@ -33,6 +35,7 @@ class Settings:
     refire_presets: Mapping[str, float] = field(default_factory=lambda: _PRESETS)
     enabled: bool = True
     subagents: bool = True
+    core_ways: bool = True
     default_scope: tuple[str, ...] = ("agent",)
     disabled_domains: tuple[str, ...] = ()
     ways: Mapping[str, bool] = field(default_factory=dict)
@@ -87,6 +90,12 @@ class Settings:
                 cause = f"`{key}` is ignored, since only the user may set it"
                 problems.warn("user's setting", at, cause, "move it to your own config.yaml")
             elif value not in ("", "~", "null", None):
+                if key == "language" and str(value).strip().lower() == "auto":
+                    cause = "`language: auto` detects nothing, and reads only English"
+                    remedy = (
+                        "write your language's code, such as `language: de`; any reads them all"
+                    )
+                    problems.warn(_NO_EFFECT, at, cause, remedy)
                 with problems.catching(at, f"`{key}`"):
                     settings = settings._with(key, KEYS[key](value), str(at))
         return settings
@@ -95,7 +104,10 @@ class Settings:
         """For a program's or a pipeline's settings, where nobody would read a warning."""
         found = Problems()
         settings = self.overlaid(layer, found)
-        problems.extend(replace(problem, warning=None) for problem in found)
+        for problem in found:
+            problems.append(
+                problem if problem.warning == _NO_EFFECT else replace(problem, warning=None)
+            )
         return settings
 
     def _with(self, key: str, value: Any, source: str) -> "Settings":
@@ -139,6 +151,7 @@ _SHARED: dict[str, values.Converter] = {
     "refire_presets": partial(_map_of, values.number),
     "enabled": values.boolean,
     "subagents": values.boolean,
+    "core_ways": values.boolean,
     "default_scope": scopes,
     "disabled_domains": lambda value: tuple(map(str.casefold, values.names(value))),
     "ways": partial(_map_of, values.boolean),

@@ -4,8 +4,9 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from ways_pipeline import paths, tables
-from ways_pipeline.report.markup import number, plain, table
+from ways_pipeline.report.markup import number
 from ways_runtime.bundle.manifest import ENGLISH, TUNED
+from ways_runtime.text.markdown import plain, table
 
 Json = Mapping[str, Any]
 

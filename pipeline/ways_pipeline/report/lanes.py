@@ -11,9 +11,10 @@ from ways_pipeline import paths
 from ways_pipeline.fitting.curve import auc
 from ways_pipeline.params import Params
 from ways_pipeline.report.figures import draw_lane
-from ways_pipeline.report.markup import number, plain, table
+from ways_pipeline.report.markup import number
 from ways_pipeline.tables import read_json
 from ways_runtime.bundle.curve import Curve
+from ways_runtime.text.markdown import plain, table
 from ways_runtime.text.safe import one_line
 
 _PLOT_COLUMNS = {

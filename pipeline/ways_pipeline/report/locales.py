@@ -3,10 +3,11 @@
 from collections.abc import Iterator
 
 from ways_pipeline.params import Params
-from ways_pipeline.report.markup import number, table
+from ways_pipeline.report.markup import number
 from ways_runtime.bundle.bundle import Bundle
 from ways_runtime.bundle.manifest import MULTILINGUAL
 from ways_runtime.review.locales import audit_locales, by_language
+from ways_runtime.text.markdown import table
 
 
 def locale_section(bundle: Bundle, params: Params) -> Iterator[str]:

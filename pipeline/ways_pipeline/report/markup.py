@@ -1,20 +1,10 @@
-"""Markdown and TSV in which users' text stays text."""
+"""The report's numbers, and TSV in which users' text stays text."""
 
 import csv
-import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from ways_runtime.text.safe import one_line
-
-_ENTITIES = {"<": "&lt;", ">": "&gt;", "&": "&amp;"}
-# An underscore inside a word, as in most identifiers, is not markup.
-_MARKUP = re.compile(r"[\\`*\[\]|$~<>&@#]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\.")
-
-
-def plain(text: object, most: int | None = None) -> str:
-    line = one_line(str(text), most)
-    return _MARKUP.sub(lambda found: _ENTITIES.get(found[0], f"\\{found[0]}"), line)
 
 
 def number(value: float | None, interval: Sequence[float] | None = None, digits: int = 3) -> str:
@@ -25,12 +15,6 @@ def number(value: float | None, interval: Sequence[float] | None = None, digits:
     else:
         bounds = ""
     return f"{value:.{digits}f}{bounds}"
-
-
-def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
-    """Cells are escaped; the header is ours."""
-    lines = [header, ["---"] * len(header), *([plain(cell) for cell in row] for row in rows)]
-    return "\n".join(f"| {' | '.join(line)} |" for line in lines)
 
 
 def write_tsv(path: Path, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

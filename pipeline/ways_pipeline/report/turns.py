@@ -5,8 +5,9 @@ from typing import Any
 
 from ways_pipeline import paths
 from ways_pipeline.report.figures import draw_recall, draw_sweeps
-from ways_pipeline.report.markup import number, table
+from ways_pipeline.report.markup import number
 from ways_runtime.review.figures import FIGURES
+from ways_runtime.text.markdown import table
 
 Json = Mapping[str, Any]
 

@@ -1,7 +1,7 @@
 """Run each rule over the labelled turns, and move each late-interaction gate in turn."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import asdict, replace
 from typing import Any
 
 from ways_pipeline import paths, tables
@@ -14,6 +14,7 @@ from ways_runtime.library.labels import Turn, is_golden
 from ways_runtime.registry import RULES
 from ways_runtime.review.evaluation import Result, summarise
 from ways_runtime.review.figures import figures, tally
+from ways_runtime.review.goldens import score_ways
 
 _HELD_OUT = ("validation", "test")
 
@@ -31,6 +32,7 @@ def run(params: Params) -> None:
         "default_rule": default,
         "pins": sum(len(turn.require) + len(turn.forbid) for turn in turns),
         "broken_pins": [pin for result in results[default] for pin in result.broken_pins],
+        "ways": [asdict(own) for own in score_ways(trial.library.ways, results[default])],
         "rules": {
             rule: {
                 split: _summary([r for r in own if r.turn.split == split], trial, params)

@@ -9,12 +9,12 @@ from threadpoolctl import threadpool_limits
 
 from ways_pipeline import paths, tables
 from ways_pipeline.fitting import selection
+from ways_pipeline.fitting.choice import best_of, borrowed_rules, without_a_fit
 from ways_pipeline.fitting.curve import UnfittableError
 from ways_pipeline.fitting.samples import ALL, Sample, Sampler
 from ways_pipeline.fitting.weights import Affinity, fit_affinity, fit_scorer, pairs_of
 from ways_pipeline.libraries import HELD_OUT, LabelledLibrary, practice_library, turn_key
 from ways_pipeline.params import FitRuleParams, Params
-from ways_pipeline.trial import Trial
 from ways_runtime.bundle.bundle import Bundle
 from ways_runtime.bundle.fitted import (
     FEATURES,
@@ -26,8 +26,6 @@ from ways_runtime.bundle.fitted import (
 )
 from ways_runtime.bundle.manifest import ENGLISH, MULTILINGUAL, TUNED
 from ways_runtime.library.labels import Turn, is_golden
-from ways_runtime.registry import RULES
-from ways_runtime.review.figures import figures, tally
 from ways_runtime.scan.query import Query
 from ways_runtime.settings import READ_ONLY_COMMANDS
 
@@ -42,24 +40,28 @@ def run(params: Params) -> None:
     own = LabelledLibrary("this library", bundle.tree.ways, turns)
     # The fitted rule has no use for the stock English encoder where there is a tuned one.
     unused = ENGLISH if TUNED in bundle.lanes else None
-    rules, lanes = {}, {}
+    lanes = [lane for lane in bundle.lanes if lane != unused]
+    borrowed = borrowed_rules(bundle, lanes) if params.fit_rule.borrow else {}
+    validation = [turn for turn in turns if turn.split == "validation"]
+    fitted, fits = {}, {}
     try:
         _check_enough(turns, params.fit_rule)
         libraries = [own, *map(practice_library, HELD_OUT)]
-        for lane in (lane for lane in bundle.lanes if lane != unused):
+        for lane in lanes:
             # The fits are small enough that waking threads costs more than it saves.
             with threadpool_limits(1):
-                rules[lane], lanes[lane] = _fit_lane(bundle, lane, libraries, params.fit_rule)
+                fitted[lane], fits[lane] = _fit_lane(bundle, lane, libraries, params.fit_rule)
     except UnfittableError as error:
-        summary = {"ships": False, "reason": f"it was not fitted, since {error}", "lanes": {}}
+        choice = without_a_fit(borrowed, str(error))
     else:
-        summary = {**_contest(rules, turns), "lanes": lanes}
+        choice = best_of(fitted, borrowed, validation)
+    summary = {"ships": bool(choice.rules), "reason": choice.reason, "lanes": fits}
     tables.write_json(paths.RULE_SUMMARY, summary)
-    if summary["ships"]:
-        write_rules(paths.RULE / RULE, rules)
-        print(f"The fitted rule ships: {summary['reason']}")
+    if choice.rules:
+        write_rules(paths.RULE / RULE, choice.rules)
+        print(f"The fitted rule ships: {choice.reason}")
     else:
-        print(f"The fitted rule does not ship: {summary['reason']}")
+        print(f"The fitted rule does not ship: {choice.reason}")
 
 
 def _check_enough(turns: Sequence[Turn], params: FitRuleParams) -> None:
@@ -136,13 +138,3 @@ def _scorer(samples: Sequence[Sample], affinity: Affinity, params: FitRuleParams
 def _with_examples(count: int, samplers: Sequence[Sampler], affinity: Affinity) -> dict[str, float]:
     samples = [sample for sampler in samplers for sample in sampler.samples(lambda: count)]
     return {"examples": count, **selection.ranked_first(_split(samples)[1], affinity)}
-
-
-def _contest(rules: dict[str, FittedNumbers], turns: Sequence[Turn]) -> dict[str, Any]:
-    trial, f1 = Trial(rules), {}
-    validation = [turn for turn in turns if turn.split == "validation" and trial.credits(turn)]
-    for rule in RULES:
-        fired = [result.decision.fired for result in trial.run(validation, rule)]
-        f1[rule] = figures(tally(validation, fired))["f1"] or 0
-    reason = f"validation F1 is {f1['fitted']:.3f}, against the reference's {f1['reference']:.3f}"
-    return {"ships": f1["fitted"] > f1["reference"], "reason": reason}

@@ -17,6 +17,7 @@ def run(params: Params) -> None:
         if verdict.result != "FAIL":
             print(printable(f"{verdict.subject}: {verdict.result}: {verdict.detail}"))
     if failures:
-        where = f"See {paths.REPORT} for the curves and worst probes. {paths.BUNDLE} is untouched."
-        raise WaysError("\n".join(["The gate refuses to ship:", *failures, where]))
+        advice = dict.fromkeys(v.look_at for v in judged if v.result == "FAIL")
+        lines = ["The gate refuses to ship:", *failures, *advice, f"{paths.BUNDLE} is untouched."]
+        raise WaysError("\n".join(lines))
     write_json(paths.VERDICT, [asdict(verdict) for verdict in judged])

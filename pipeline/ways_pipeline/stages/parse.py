@@ -8,6 +8,7 @@ from ways_runtime.library.labels import Probe, Turn, WayNames, check_names, read
 from ways_runtime.library.library import Library
 from ways_runtime.library.lint import lint_root
 from ways_runtime.problems import Location, Problems
+from ways_runtime.scan import repository
 from ways_runtime.text.safe import printable
 
 _WARNINGS_SHOWN = 3
@@ -45,13 +46,7 @@ def _probes(library: Library, names: WayNames, problems: Problems) -> list[Probe
 
 
 def _turns(names: WayNames, problems: Problems) -> list[Turn]:
-    files = sorted(paths.PROBES.glob("[!.]*.[jJ][sS][oO][nN][lL]"))
-    turns = [
-        turn
-        for path in files
-        if not _is_probe_file(path.name)
-        for turn in read_turns(path, names, problems)
-    ]
+    turns = [turn for path in repository.turn_files() for turn in read_turns(path, names, problems)]
     named = {way for turn in turns for way in turn.expect}
     # Left over from the starter when a team swaps in its own ways: one warning, not a thousand.
     if len(named) > 20 and sum(way in names for way in named) < len(named) / 10:

@@ -1,6 +1,7 @@
 """Write reports/. It succeeds on bad numbers too, since that is when reviewers need it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
 
 from ways_pipeline import paths, tables
 from ways_pipeline.params import Params
@@ -8,11 +9,13 @@ from ways_pipeline.report import listings
 from ways_pipeline.report.fitted import rule_section, tuning_section
 from ways_pipeline.report.lanes import lane_metrics, lane_section
 from ways_pipeline.report.locales import locale_section
-from ways_pipeline.report.markup import plain, table
 from ways_pipeline.report.turns import turn_metrics, turns_section
 from ways_pipeline.verdicts import verdicts
 from ways_runtime.bundle.bundle import Bundle
+from ways_runtime.bundle.fitted import RULE
 from ways_runtime.library.labels import Probe
+from ways_runtime.review import goldens
+from ways_runtime.text.markdown import plain, table
 
 
 def run(params: Params) -> None:
@@ -23,6 +26,7 @@ def run(params: Params) -> None:
     blocks = [
         *_verdict(params),
         *_coverage(bundle, probes, evaluation["turns"], params),
+        *_goldens(evaluation),
         *(block for lane in params.lanes for block in lane_section(lane, params)),
         *turns_section(evaluation),
         *tuning_section(),
@@ -34,6 +38,9 @@ def run(params: Params) -> None:
     listings.write_decisions(tables.read_table(paths.DECISIONS))
     calibration = {lane: lane_metrics(lane) for lane in params.lanes}
     tables.write_json(paths.METRICS, {"calibration": calibration, **turn_metrics(evaluation)})
+    # The numbers are kept in git for reviewers, and so that other libraries can borrow them.
+    rule = paths.RULE / RULE
+    paths.SHIPPED_RULE.write_text(rule.read_text() if rule.exists() else "{}\n")
     print(f"Wrote {paths.REPORT}")
 
 
@@ -46,6 +53,12 @@ def _verdict(params: Params) -> Iterator[str]:
         f"A required lane needs an AUC of {params.gate.auc_floor:.2f}."
     )
     yield table(["Subject", "Verdict", "Detail"], ((v.subject, v.result, v.detail) for v in judged))
+
+
+def _goldens(evaluation: Mapping[str, Any]) -> Iterator[str]:
+    yield "## Each way on the golden prompts"
+    yield f"Under the {evaluation['default_rule']} rule, worst first. `ways check` gives the reasons."
+    yield table(goldens.HEADER, (goldens.WayScore(**own).row() for own in evaluation["ways"]))
 
 
 def _coverage(bundle: Bundle, probes: Sequence[Probe], turns: int, params: Params) -> Iterator[str]:

@@ -2,6 +2,7 @@ name: Bundle
 
 on:
   push:
+    branches: [main, master]
   pull_request:
 
 permissions:
@@ -12,12 +13,28 @@ jobs:
     runs-on: ubuntu-latest
     steps:
       - uses: actions/checkout@v4
+        with:
+          fetch-depth: 0
       - uses: actions/setup-python@v5
         with:
           python-version: "3.11"
           cache: pip
       - run: pip install -r requirements.txt
+      - name: Show what the change does
+        if: github.event_name == 'pull_request'
+        env:
+          BASE: ${{ github.event.pull_request.base.sha }}
+        run: ways diff "$BASE" --markdown >> "$GITHUB_STEP_SUMMARY"
+      - run: ways check
       - run: dvc repro
+      # Only this file, since the others' last digits differ between machines.
+      - name: Fail if the reports were not rebuilt for these ways
+        run: |
+          git add --intent-to-add reports/ways.tsv
+          git diff --exit-code reports/ways.tsv || {
+            echo "::error::The reports are stale. Run dvc repro, and commit reports/ and dvc.lock."
+            exit 1
+          }
       - uses: actions/upload-artifact@v4
         with:
           name: ways-bundle
@@ -28,3 +45,21 @@ jobs:
         with:
           name: reports
           path: reports
+
+  publish:
+    if: github.event_name == 'push'
+    needs: build
+    runs-on: ubuntu-latest
+    permissions:
+      contents: write
+    steps:
+      - uses: actions/download-artifact@v4
+        with:
+          name: ways-bundle
+      - name: Put the thin bundle at an address that stays the same
+        env:
+          GH_TOKEN: ${{ github.token }}
+          GH_REPO: ${{ github.repository }}
+        run: |
+          gh release view bundle || gh release create bundle --notes "The latest passing build."
+          gh release upload bundle ways-bundle.tar.gz --clobber

@@ -73,7 +73,8 @@ def _in_own_language(
         say(f"{note}, and so do their languages' rows: there is no multilingual lane.", aside=True)
         return results
     say(f"{note}. Their languages' rows are in localized mode.", aside=True)
-    localized = open_by_hand(ways=ways, overrides={"fire_rule": rule, "language": foreign[0].lang})
+    overrides = {"fire_rule": rule, "language": foreign[0].lang}
+    localized = open_by_hand(ways=ways, overrides=overrides, as_on_disk=True)
     english = [result for result in results if result.turn.lang == "en"]
     return english + [run_turn(localized.scanner, turn, workspace.project) for turn in foreign]
 

@@ -12,8 +12,7 @@ from ways_runtime.bundle.manifest import BundleError, Manifest
 from ways_runtime.cli.output import say
 from ways_runtime.hooks import residents
 from ways_runtime.hosts.host import host_named
-from ways_runtime.install import bundles
-from ways_runtime.install.archives import STARTER, checked_bundle
+from ways_runtime.install import bundles, sources
 from ways_runtime.install.choices import Choices
 from ways_runtime.install.command import hook_command
 from ways_runtime.install.completion import complete
@@ -22,25 +21,26 @@ from ways_runtime.places import Places, current_project
 from ways_runtime.problems import WaysError
 from ways_runtime.session.store import check_sqlite
 
-_project_option = click.option(
+project_option = click.option(
     "--project", "for_project", is_flag=True, help="For the current project alone."
 )
-_dry_run_option = click.option("--dry-run", is_flag=True, help="Say what would change, and stop.")
-
-
-@click.command()
-@click.argument("source", metavar="[BUNDLE]", required=False, type=click.Path(path_type=Path))
-@click.option("--language", metavar="CODE", help="The language of your prompts, if not English.")
-@click.option(
+models_option = click.option(
     "--models",
     metavar="DIR",
     type=click.Path(exists=True, file_okay=False, path_type=Path),
     help="Take the encoders' files from this folder, and download nothing.",
 )
-@_project_option
+_dry_run_option = click.option("--dry-run", is_flag=True, help="Say what would change, and stop.")
+
+
+@click.command()
+@click.argument("source", metavar="[BUNDLE|URL]", required=False)
+@click.option("--language", metavar="CODE", help="The language of your prompts, if not English.")
+@models_option
+@project_option
 @_dry_run_option
 def install(
-    source: Path | None, language: str | None, models: Path | None, for_project: bool, dry_run: bool
+    source: str | None, language: str | None, models: Path | None, for_project: bool, dry_run: bool
 ) -> None:
     """Install the starter library, or BUNDLE, and register the hooks with your coding agent."""
     places, project = Places.of(os.environ), current_project(os.environ)
@@ -49,7 +49,7 @@ def install(
     settings_file = host.hooks(places, scope).file  # If it cannot be read, nothing is changed.
     check_sqlite(places.store)
     command = hook_command(os.environ)
-    with checked_bundle(source or STARTER) as bundle:
+    with sources.fetched(source) as bundle:
         _describe(bundle, link)
         choices = Choices.of(bundle, places, project, link, language, is_starter=source is None)
         for note in choices.notes:
@@ -57,11 +57,8 @@ def install(
         if dry_run:
             say(f"Would put it at {link}, and this hook in {settings_file}:\n  {command}")
         else:
-            with _nothing_lost(), bundles.replacing(places, link) as home:
-                complete(bundle, home, choices, models, say)
-                fired = prove(home, host, command, os.environ)
-            if fired:
-                say(f"In a trial, the hook fired {fired} by meaning.")
+            with bundles.replacing(places, link) as home:
+                put_in_place(bundle, source, home, choices, models)
             host.install(places, scope, command)
             residents.stop_all()
             say(f"Installed it at {link}, with hooks in {settings_file}.")
@@ -69,6 +66,17 @@ def install(
                 f"Guidance starts with {host.title}'s next session; `ways status` says how it goes."
             )
     print_switch(host.advice(places, project, os.environ))
+
+
+def put_in_place(
+    bundle: Bundle, source: str | None, home: Path, choices: Choices, models: Path | None
+) -> None:
+    with _nothing_lost():
+        complete(bundle, home, choices, models, say)
+        fired = prove(home, host_named(), hook_command(os.environ), os.environ)
+    sources.remember(source, home)
+    if fired:
+        say(f"In a trial, the hook fired {fired} by meaning.")
 
 
 def _describe(bundle: Bundle, link: Path) -> None:
@@ -96,7 +104,7 @@ def _nothing_lost() -> Iterator[None]:
 
 
 @click.command()
-@_project_option
+@project_option
 @_dry_run_option
 def uninstall(for_project: bool, dry_run: bool) -> None:
     """Remove the hooks and the bundle that `ways install` added, and end the resident."""

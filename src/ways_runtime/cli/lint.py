@@ -6,17 +6,13 @@ from pathlib import Path
 import click
 
 from ways_runtime.cli.output import json_option, print_json, say
-from ways_runtime.files import Document, read_yaml
 from ways_runtime.library.labels import WayNames, check_names
 from ways_runtime.library.lint import lint_root
 from ways_runtime.library.way import Root
 from ways_runtime.places import Places, current_project
 from ways_runtime.problems import Location, Problem, Problems, WaysError
+from ways_runtime.scan import repository
 from ways_runtime.scan.workspace import Workspace, open_workspace
-from ways_runtime.settings import Settings
-
-_PIPELINE_WAYS = Path("data/ways")
-_PIPELINE_PARAMS = Path("params.yaml")
 
 
 @click.command()
@@ -33,7 +29,8 @@ def lint(folder: Path | None, as_json: bool) -> None:
     DIR defaults to data/ways, or else to the project's ways and your own.
     """
     workspace = open_workspace(Places.of(os.environ), current_project(os.environ))
-    presets = _with_pipeline_defaults(workspace.settings).refire_presets
+    # In a pipeline's repository, ways may use presets that only its parameters define.
+    presets = workspace.settings.overlaid(repository.section("runtime"), Problems()).refire_presets
     problems, ways = Problems(), 0
     known = [way.id for way in workspace.library.ways]
     for root in _roots(folder, workspace):
@@ -46,7 +43,7 @@ def lint(folder: Path | None, as_json: bool) -> None:
         ways += len(library.ways)
 
     if as_json:
-        print_json([_as_json(problem) for problem in problems])
+        print_json([problem_as_json(problem) for problem in problems])
     else:
         for group in (*problems.warnings_by_kind.values(), problems.errors):
             for problem in group:
@@ -58,24 +55,17 @@ def lint(folder: Path | None, as_json: bool) -> None:
 
 
 def _roots(folder: Path | None, workspace: Workspace) -> list[Root]:
-    if folder or _PIPELINE_WAYS.is_dir():
-        return [Root("lint", folder or _PIPELINE_WAYS)]
+    if folder or repository.WAYS.is_dir():
+        return [Root("lint", folder or repository.WAYS)]
     roots = [tree.root for tree in workspace.library.trees if tree.root.name != "core"]
     present = [root for root in roots if root.folder.is_dir()]
     if present:
         return present
-    looked = ", ".join(str(path) for path in (_PIPELINE_WAYS, *(root.folder for root in roots)))
+    looked = ", ".join(str(path) for path in (repository.WAYS, *(root.folder for root in roots)))
     raise WaysError(f"there are no ways in {looked}; name the folder to lint")
 
 
-def _with_pipeline_defaults(settings: Settings) -> Settings:
-    """In a pipeline's repository, ways may use presets that only its parameters define."""
-    runtime = read_yaml(_PIPELINE_PARAMS, Problems()).content.get("runtime")
-    layer = Document(_PIPELINE_PARAMS, runtime if isinstance(runtime, dict) else {})
-    return settings.overlaid(layer, Problems())
-
-
-def _as_json(problem: Problem) -> dict[str, object]:
+def problem_as_json(problem: Problem) -> dict[str, object]:
     return {
         "file": str(problem.at.file),
         "line": problem.at.line,

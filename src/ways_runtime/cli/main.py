@@ -2,7 +2,7 @@
 
 import click
 
-from ways_runtime.cli import (
+from ways_runtime.cli import check, diff, new, update, (
     evaluate,
     install,
     introspect,
@@ -23,9 +23,13 @@ from ways_runtime.cli.boundary import Commands
         match.match,
         teach.teach,
         replay.replay,
+        new.new,
         lint.lint,
+        check.check,
+        diff.diff,
         evaluate.evaluate,
         install.install,
+        update.update,
         install.uninstall,
         status.status,
         stop.stop,

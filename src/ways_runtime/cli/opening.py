@@ -8,8 +8,9 @@ import click
 from ways_runtime.cli.output import say
 from ways_runtime.problems import WaysError
 from ways_runtime.registry import RULES
+from ways_runtime.scan import repository
 from ways_runtime.scan.by_hand import open_by_hand
-from ways_runtime.scan.workspace import Workspace
+from ways_runtime.scan.workspace import LIBRARY, Workspace
 
 ways_option = click.option(
     "--ways",
@@ -27,7 +28,7 @@ language_option = click.option(
 
 def open_and_announce(ways: Path | None, overrides: Mapping[str, str | None]) -> Workspace:
     """With no bundle anywhere, regexes can still be tried on ways that are at hand."""
-    workspace = open_by_hand(ways=ways, overrides=overrides)
+    workspace = open_by_hand(ways=ways, overrides=overrides, as_on_disk=True)
     if workspace.bundle:
         say(f"Using bundle {workspace.bundle.manifest.id} at {workspace.bundle.folder}", aside=True)
         for fault in workspace.bundle_faults():
@@ -36,6 +37,8 @@ def open_and_announce(ways: Path | None, overrides: Mapping[str, str | None]) ->
         say(f"Only regexes can match: {workspace.bundle_error}", aside=True)
     else:
         raise WaysError(workspace.bundle_error)
+    if any(tree.root.name == LIBRARY for tree in workspace.library.trees):
+        say(f"Using the ways in {repository.WAYS} as they are on disk", aside=True)
     for problem in (*workspace.setting_problems, *workspace.library.problems.errors):
         say(str(problem), aside=True)
     for note in workspace.library.warning_summaries():

@@ -13,7 +13,8 @@ from ways_runtime.library.labels import Turn, WayNames
 from ways_runtime.library.way import Example, Way
 from ways_runtime.problems import WaysError
 from ways_runtime.review import teaching
-from ways_runtime.review.evaluation import Result, run_turn
+from ways_runtime.review.changes import changed_decisions
+from ways_runtime.review.evaluation import run_turn
 from ways_runtime.scan.by_hand import open_by_hand
 from ways_runtime.scan.query import Query
 from ways_runtime.scan.situation import Situation
@@ -65,7 +66,7 @@ def teach(
     else:
         teaching.append_example(path, example)
         say(f"Added it to {path}")
-    after = open_by_hand(ways=ways)
+    after = open_by_hand(ways=ways, as_on_disk=True)
     rows = [_row("before", before, way, example), _row("after", after, way, example)]
     print_table(["", way.id, "p", "fired"], rows)
     if not after.scanner.rule.reads_whole_ways:
@@ -115,23 +116,20 @@ def _row(when: str, workspace: Workspace, way: Way, example: Example) -> list[st
 
 
 def _print_changes(golden: Sequence[Turn], before: Workspace, after: Workspace) -> None:
-    rows = []
-    for turn in golden:
-        old, new = (run_turn(own.scanner, turn, own.project) for own in (before, after))
-        if set(old.decision.fired) != set(new.decision.fired):
-            fired = (", ".join(own.decision.fired) or "nothing" for own in (old, new))
-            rows.append([_verdict(old, new), one_line(turn.prompt, _PROMPT_CHARS), *fired])
+    old, new = (
+        [run_turn(own.scanner, turn, own.project) for turn in golden] for own in (before, after)
+    )
+    rows = [
+        (
+            own.verdict,
+            one_line(own.prompt, _PROMPT_CHARS),
+            ", ".join(own.gained),
+            ", ".join(own.lost),
+        )
+        for own in changed_decisions(old, new)
+    ]
     if rows:
         say("\nGolden prompts that changed", bold=True)
-        print_table(["", "prompt", "before", "after"], rows)
+        print_table(["change", "prompt", "now fires", "no longer fires"], rows)
     elif golden:
         say(f"None of the {len(golden)} golden prompts changed.")
-
-
-def _verdict(old: Result, new: Result) -> str:
-    more_errors = len(new.missed + new.wrong) - len(old.missed + old.wrong)
-    if more_errors > 0:
-        return "worse"
-    if more_errors < 0:
-        return "better"
-    return "no worse"

@@ -29,7 +29,7 @@ def _unpacked(archive: Path, scratch: Path) -> Path:
         if zipfile.is_zipfile(archive):
             shutil.unpack_archive(archive, scratch, "zip")
         else:
-            _untar(archive, scratch)
+            untar(archive, scratch)
     except (shutil.ReadError, tarfile.TarError, zipfile.BadZipFile, zlib.error, EOFError) as error:
         cause = str(error).partition("\n")[0].rstrip(":")
         raise BundleError(
@@ -46,7 +46,7 @@ def _unpacked(archive: Path, scratch: Path) -> Path:
     raise BundleError(f"{archive} holds no {MANIFEST}; pack `data/bundle` after `dvc repro`")
 
 
-def _untar(archive: Path, scratch: Path) -> None:
+def untar(archive: Path, scratch: Path) -> None:
     """Makes plain files only. `extractall` cannot be told to do that before Python 3.11.4."""
     with tarfile.open(archive) as tar:
         for member in tar:

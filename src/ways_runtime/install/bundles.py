@@ -11,6 +11,7 @@ from filelock import FileLock
 
 from ways_runtime.bundle.bundle import Bundle
 from ways_runtime.places import Places
+from ways_runtime.problems import WaysError
 
 _OWN_PREFIX = "ways-installed-"
 
@@ -26,20 +27,40 @@ def scripts_in(bundle: Bundle) -> list[str]:
 
 
 @contextmanager
-def replacing(places: Places, link: Path) -> Iterator[Path]:
+def replacing(places: Places, link: Path, *, keep_former: bool = False) -> Iterator[Path]:
     """An empty folder to fill. The link moves to it only if the block ends well."""
     with _changing(places):
         home = Path(tempfile.mkdtemp(dir=places.bundles, prefix=_OWN_PREFIX))
         yield home
-        fresh = places.bundles / "link"
-        fresh.symlink_to(home.relative_to(link.parent))
-        fresh.replace(link)
+        if keep_former:
+            _point(_former(link), link.readlink(), places)
+        else:
+            _former(link).unlink(missing_ok=True)
+        _point(link, home.relative_to(link.parent), places)
+
+
+def roll_back(places: Places, link: Path) -> None:
+    if not _former(link).exists():
+        raise WaysError("there is no earlier bundle to go back to; only `ways update` keeps one")
+    with _changing(places):
+        _former(link).replace(link)
 
 
 def remove(places: Places, link: Path) -> None:
     if link.is_symlink():
         with _changing(places):
             link.unlink()
+            _former(link).unlink(missing_ok=True)
+
+
+def _former(link: Path) -> Path:
+    return link.with_name(f"{link.name}.former")
+
+
+def _point(link: Path, target: Path, places: Places) -> None:
+    fresh = places.bundles / "link"
+    fresh.symlink_to(target)
+    fresh.replace(link)
 
 
 @contextmanager

@@ -13,6 +13,8 @@ from ways_runtime.problems import Problems, WaysError
 from ways_runtime.scan.workspace import layered_settings
 from ways_runtime.settings import KEYS, Settings
 
+STARTER_DEFAULTS = {"fire_rule": "fitted"}
+
 
 @dataclass(frozen=True)
 class Choices:
@@ -32,7 +34,7 @@ class Choices:
         *,
         is_starter: bool,
     ) -> Self:
-        defaults = {"fire_rule": "fitted"} if is_starter else {}
+        defaults = STARTER_DEFAULTS if is_starter else {}
         settings = layered_settings(places, project, bundle, Problems())
         if language:
             language = KEYS["language"](language)

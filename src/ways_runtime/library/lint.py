@@ -36,6 +36,14 @@ _SLIPS = (
         r"^\[.+, .+\]$|^\[\".+\"\]$", "this list is read as one character class", "join it with `|`"
     ),
     _Slip(r"^[“‘].*[”’]$", "the curly quotes are part of the regex", "remove them"),
+    _Slip(r"^`.*`$", "the backticks are part of the regex", "remove them"),
+    _Slip(r"^/.+/[gimsux]+$", "the slashes and flags are part of the regex", "remove them"),
+    _Slip("[\u00a0\u202f]", "this holds a no-break space, which no prompt has", "type a plain one"),
+    _Slip(
+        r"/\*+\.[\w{]|\*\*/|/\*\*",
+        "this looks like a glob, but is read as a regex",
+        r"write `[^/]*` for `*`, `.*` for `**` and `\.` for a dot",
+    ),
     _Slip(r" # \w", "the comment is part of the regex", "put it on a line of its own"),
     _Slip(r"^(?!\(\?x).*\n", "the line break is part of the regex", "join the lines with `|`"),
 )

@@ -31,6 +31,10 @@ class Pattern:
             _ = pattern.compiled
         except (regex.error, OverflowError, RecursionError, ValueError) as error:
             remedy = "mend it, or put a backslash before a character that is meant literally"
+            if source.startswith("*") or "**" in source:
+                remedy = (
+                    r"it is not a glob: write `[^/]*` for `*`, `.*` for `**` and `\.` for a dot"
+                )
             raise InvalidError(f"bad regex `{source}` ({error})", remedy) from None
         return pattern
 

@@ -85,7 +85,7 @@ def _walk(folder: Path, tree: Tree, above: frozenset[str]) -> Iterator[dict[str,
     subfolders = []
     for entry in entries:
         path, name = folder / entry.name, fold_name(entry.name)
-        if _PASSED_OVER.search(name) or (entry.is_symlink() and not _allowed(path, tree)):
+        if is_passed_over(name) or (entry.is_symlink() and not _allowed(path, tree)):
             continue
         if os.path.isdir(path):
             subfolders.append(path)
@@ -98,6 +98,10 @@ def _walk(folder: Path, tree: Tree, above: frozenset[str]) -> Iterator[dict[str,
     yield files
     for subfolder in subfolders:
         yield from _walk(subfolder, tree, above | {real})
+
+
+def is_passed_over(name: str) -> bool:
+    return bool(_PASSED_OVER.search(name))
 
 
 def _allowed(path: Path, tree: Tree) -> bool:

@@ -13,6 +13,8 @@ _INPUTS_OF = {"keyword": ("prompt", "queued", "task"), "bash": ("bash",), "file"
 _BROAD_SHARE = 0.25
 _BROAD_VETOES = 0.5
 _FEWEST_HITS_TO_JUDGE = 3
+_BORDERLINE_MARGIN = 0.1
+_BY_DOUBT = ("irrelevant", "borderline", "unjudged", "confident", "relevant")
 _EXAMPLES = 3
 _COSTLIEST = 10
 _MACRO_VERDICTS = {
@@ -49,10 +51,10 @@ class Audit:
         broad = {(row["way"], row["channel"]) for row in self._patterns() if row["too_broad"]}
         turns: dict[tuple[str, ...], Json] = {}
         for event in self._events:
-            relevance = self._relevance(event)
+            verdict = self._verdict(event)
             if event.kind in FIRES and (
-                relevance == "irrelevant"
-                or (event.channel.startswith("semantic:") and relevance == "unjudged")
+                verdict == "irrelevant"
+                or (event.channel.startswith("semantic:") and verdict in ("unjudged", "borderline"))
                 or (event.way, event.channel) in broad
             ):
                 group = "doubtful"
@@ -67,6 +69,15 @@ class Audit:
             if event.way not in ways:
                 ways.append(event.way)
         return list(turns.values())
+
+    def _verdict(self, event: Event) -> str:
+        """The judge's word if there is one. Else a rule that gives its reasons speaks for itself."""
+        relevance = self._relevance(event)
+        if relevance != "unjudged" or "contributions" not in event.data:
+            return relevance
+        if event.data["probability"] < event.data["threshold"] + _BORDERLINE_MARGIN:
+            return "borderline"
+        return "confident"
 
     def _relevance(self, event: Event) -> str:
         verdict = self._verdicts.get(_judged_under(event))
@@ -83,7 +94,7 @@ class Audit:
                     "way": fire.way,
                     "channel": fire.channel,
                     "score": fire.data["score"],
-                    "verdict": self._relevance(fire),
+                    "verdict": self._verdict(fire),
                     "p_yes": self._verdicts.get(_judged_under(fire), {}).get("p_yes"),
                     "text": fire.data.get("won_chunk") or fire.data.get("surface", ""),
                 }
@@ -175,7 +186,7 @@ class Audit:
 
 
 def _most_doubtful_first(row: Json) -> tuple[int, float]:
-    return ("irrelevant", "unjudged", "relevant").index(row["verdict"]), row["score"]
+    return _BY_DOUBT.index(row["verdict"]), row["score"]
 
 
 def _judged_under(event: Event) -> tuple[object, ...]:

@@ -10,7 +10,7 @@ from ways_runtime.library.examples import examples_file
 from ways_runtime.library.labels import Turn, read_golden
 from ways_runtime.library.way import Example, Way
 from ways_runtime.problems import Problems
-from ways_runtime.scan.workspace import Workspace
+from ways_runtime.scan.workspace import Workspace, user_root
 
 _NEIGHBOURS = 5
 
@@ -20,8 +20,7 @@ def file_for(way: Way, workspace: Workspace) -> Path:
     path = examples_file(way.source)
     if way.root.name != "core":
         return path
-    user = next(tree.root for tree in workspace.library.trees if tree.root.name == "user")
-    return user.folder / way.id / path.name
+    return user_root(workspace.places, workspace.settings).folder / way.id / path.name
 
 
 def append_example(path: Path, example: Example) -> None:

@@ -5,12 +5,11 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from ways_runtime.bundle.manifest import MULTILINGUAL
+from ways_runtime.bundle.manifest import MANIFEST, MULTILINGUAL
 from ways_runtime.places import Places, current_project
 from ways_runtime.problems import WaysError
+from ways_runtime.scan import repository
 from ways_runtime.scan.workspace import Workspace, open_workspace
-
-BUILT_BUNDLE = Path("data/bundle")
 
 
 def open_by_hand(
@@ -18,22 +17,30 @@ def open_by_hand(
     ways: Path | None = None,
     project: Path | None = None,
     overrides: Mapping[str, Any] | None = None,
+    *,
+    as_on_disk: bool = False,
 ) -> Workspace:
-    """Only when no bundle was named or found does the result have a `bundle_error`."""
+    """Only when no bundle was named or found does the result have a `bundle_error`.
+
+    With `as_on_disk`, in a library's repository its ways stand in for those of the bundle.
+    """
     for folder, content in ((ways, "ways"), (project, "project")):
         if folder and not folder.is_dir():
             raise WaysError(f"{folder} is not a folder; name the folder that holds the {content}")
     named = os.environ.get("WAYS_BUNDLE")
     if bundle is None and named:
         bundle = Path(named).expanduser()
-    if bundle is None and BUILT_BUNDLE.is_dir():
-        bundle = BUILT_BUNDLE
+    library = None
+    if as_on_disk and bundle is None and repository.is_here():
+        library = repository.WAYS
+    if bundle is None and (repository.BUNDLE / MANIFEST).exists():
+        bundle = repository.BUNDLE
     places = Places.of(os.environ)
     if project:
         project = project.resolve()
     else:
         project = current_project(os.environ)
-    workspace = open_workspace(places, project, bundle, ways, overrides)
+    workspace = open_workspace(places, project, bundle, ways, overrides, library)
     workspace.setting_problems.raise_errors()
     if workspace.bundle_error and (bundle or workspace.bundle):
         raise WaysError(workspace.bundle_error)

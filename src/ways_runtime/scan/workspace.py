@@ -23,6 +23,8 @@ from ways_runtime.settings import Settings
 
 PROJECT_SETTINGS = ".claude/ways.yaml"
 PROJECT_WAYS = ".claude/ways"
+# The name of the root that stands in for the bundle's.
+LIBRARY = "library"
 
 # Projects share one loaded bundle, since its encoders are most of a process's memory.
 _open_bundles: WeakValueDictionary[tuple[Path, Stamp], Bundle] = WeakValueDictionary()
@@ -99,6 +101,7 @@ def open_workspace(
     bundle_folder: Path | None = None,
     only_root: Path | None = None,
     overrides: Mapping[str, Any] | None = None,
+    in_place_of_core: Path | None = None,
 ) -> Workspace:
     """Never fails: whatever is broken is left out, and described in the result."""
     watched = [places.config_file, project / PROJECT_SETTINGS]
@@ -119,6 +122,10 @@ def open_workspace(
     settings = layered_settings(places, project, bundle, problems)
     if overrides:
         settings = settings.strictly_overlaid(Document(Path("<settings>"), overrides), problems)
+    if in_place_of_core and not only_root:
+        core = [read_tree(Root(LIBRARY, in_place_of_core))]
+    elif not settings.core_ways:
+        core = []
     trees: list[Tree] = [*map(read_tree, _roots(places, project, settings, only_root)), *core]
     for tree in trees:
         stamps |= tree.stamps
@@ -135,8 +142,12 @@ def _bundle(folder: Path) -> Bundle:
 def _roots(places: Places, project: Path, settings: Settings, only: Path | None) -> list[Root]:
     if only:
         return [Root("--ways", only)]
-    user = places.config / os.path.expanduser(settings.user_ways or "ways")
-    return [Root("project", project / PROJECT_WAYS, confined_to=project), Root("user", user)]
+    own = Root("project", project / PROJECT_WAYS, confined_to=project)
+    return [own, user_root(places, settings)]
+
+
+def user_root(places: Places, settings: Settings) -> Root:
+    return Root("user", places.config / os.path.expanduser(settings.user_ways or "ways"))
 
 
 def layered_settings(

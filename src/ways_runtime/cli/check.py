@@ -1,0 +1,94 @@
+"""`ways check`."""
+
+from collections.abc import Sequence
+from dataclasses import asdict
+from pathlib import Path
+
+import click
+
+from ways_runtime import values
+from ways_runtime.cli import opening
+from ways_runtime.cli.library_run import LibraryRun
+from ways_runtime.cli.lint import problem_as_json
+from ways_runtime.cli.output import json_option, print_json, print_table, say
+from ways_runtime.library.labels import WayNames, check_names
+from ways_runtime.library.lint import lint_root
+from ways_runtime.library.way import Root
+from ways_runtime.problems import Location, Problems
+from ways_runtime.review import goldens
+from ways_runtime.scan import repository
+from ways_runtime.text.safe import one_line
+
+_PROMPT_CHARS = 100
+
+
+@click.command()
+@click.argument("folder", metavar="[DIR]", required=False, type=click.Path(path_type=Path))
+@opening.rule_option
+@json_option
+def check(folder: Path | None, rule: str | None, as_json: bool) -> None:
+    """Test a library: lint, every golden prompt and every pin. Exit 1 if any fails.
+
+    DIR defaults to data/ways, or else to the project's ways.
+    """
+    run = LibraryRun.of(folder, rule)
+    library, golden, problems = lint_root(
+        Root("check", run.folder),
+        run.settings.refire_presets,
+        run.bundle.manifest.text,
+        elsewhere=[way.id for way in run.bundle.tree.ways],
+    )
+    if not library.ways and not problems.errors:
+        problems.error(Location(run.folder), "there are no ways here", "run `ways new ID`")
+    pins = [turn for turn in run.labelled_turns(library, problems) if turn.require or turn.forbid]
+    check_names([*golden, *pins], WayNames(way.id for way in library.ways), problems)
+    floor = _floor(run, problems)
+
+    results = run.run(library, [*golden, *pins])
+    scores = goldens.score_ways(library.ways, results)
+    failures = goldens.failures(library.ways, results)
+    broken_pins = [pin for result in results for pin in result.broken_pins]
+    under = [score.way for score in scores if score.is_under(floor)]
+    by_meaning = {way.id for way in library.ways if way.embeddable}
+    untested = [score.way for score in scores if not score.goldens and score.way in by_meaning]
+    passes = not (under or broken_pins or problems.errors)
+    if as_json:
+        print_json(
+            {
+                "passes": passes,
+                "floor": floor,
+                "ways": list(map(asdict, scores)),
+                "failures": list(map(asdict, failures)),
+                "under_floor": under,
+                "without_goldens": untested,
+                "broken_pins": broken_pins,
+                "problems": list(map(problem_as_json, problems)),
+            }
+        )
+    else:
+        print_table(goldens.HEADER, (score.row() for score in scores))
+        _print_failures(failures)
+        for line in (*problems, *broken_pins):
+            say(str(line))
+        if untested:
+            say(f"warning: no golden prompt tests {', '.join(untested)}; add a NAME.golden.jsonl")
+        for way in under:
+            say(f"FAIL: {way} fires on under {floor:.0%} of its golden prompts")
+        verdict = "passes" if passes else "fails"
+        say(f"\nIt {verdict}: {len(scores)} way(s), {len(golden)} golden prompt(s).", bold=True)
+    if not passes:
+        raise SystemExit(1)
+
+
+def _floor(run: LibraryRun, problems: Problems) -> float:
+    gate = repository.section("gate").content if run.is_repository else {}
+    with problems.catching(Location(repository.PARAMS), "`gate.way_floor`"):
+        return values.fraction(gate.get("way_floor", goldens.USUAL_FLOOR))
+    return goldens.USUAL_FLOOR
+
+
+def _print_failures(failures: Sequence[goldens.Failure]) -> None:
+    for failure in failures:
+        say(f'\n{failure.at}: "{one_line(failure.prompt, _PROMPT_CHARS)}"')
+        say(f"  {failure.way} {failure.reason}; {failure.remedy}")
+    say()

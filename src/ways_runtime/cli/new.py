@@ -1,0 +1,74 @@
+"""`ways new`."""
+
+import os
+import re
+from pathlib import Path
+
+import click
+
+from ways_runtime.cli.library_run import nearest_library
+from ways_runtime.cli.output import say
+from ways_runtime.library.names import EXAMPLES, GOLDEN
+from ways_runtime.library.tree import is_passed_over
+from ways_runtime.places import Places, current_project
+from ways_runtime.problems import Problems, WaysError
+from ways_runtime.scan.workspace import layered_settings, user_root
+
+_SEGMENT = re.compile(r"\w[\w.-]*")
+_WAY = """\
+---
+description: {description}
+vocabulary: {vocabulary}
+---
+# {title}
+
+This applies to {description}.
+"""
+_EXAMPLES = """\
+# Prompts to learn from, one a line. Eight or more help most; let half only describe a symptom.
+# {"prompt": "one that should bring this way"}
+# {"prompt": "one that should not", "fires": false}
+"""
+_GOLDEN = """\
+# Prompts that must bring this way, which `ways check` tests. Word them unlike the examples.
+# {"prompt": "one that must bring this way"}
+"""
+
+
+@click.command()
+@click.argument("way_id", metavar="ID")
+@click.option("--description", metavar="TEXT", help="When it applies, in one line.")
+@click.option("--vocabulary", metavar="WORDS", help="Words that people type about it.")
+@click.option("--user", "for_user", is_flag=True, help="Among your own ways, for every project.")
+def new(way_id: str, description: str | None, vocabulary: str | None, for_user: bool) -> None:
+    """Start a way, such as `billing/invoices`, in this library or else in this project."""
+    segments = way_id.replace("\\", "/").strip("/").split("/")
+    if not all(_SEGMENT.fullmatch(own) and not is_passed_over(own.lower()) for own in segments):
+        raise WaysError(f"`{way_id}` cannot be a way's id; write one like `billing/invoices`")
+    folder, name = _root(for_user).joinpath(*segments), segments[-1]
+    if any(folder.glob("*.md")):
+        raise WaysError(f"{folder} already holds a way; edit that, or choose another id")
+
+    words = re.sub(r"[-_.]+", " ", " ".join(segments))
+    way = _WAY.format(
+        description=" ".join((description or words).split()).rstrip("."),
+        vocabulary=" ".join((vocabulary or words).split()),
+        title=re.sub(r"[-_.]+", " ", name).capitalize(),
+    )
+    folder.mkdir(parents=True, exist_ok=True)
+    for suffix, text in {".md": way, EXAMPLES: _EXAMPLES, GOLDEN: _GOLDEN}.items():
+        path = folder / f"{name}{suffix}"
+        if not path.exists():
+            path.write_text(text, encoding="utf-8")
+    way_id = "/".join(segments)
+    say(f"Made {folder / name}.md, and two files beside it. Next:")
+    say("  1. Write the guidance, and make `description` say when it applies.")
+    say(f"  2. Add examples with `ways teach {way_id} PROMPT`, or hand your agent its `--brief`.")
+    say(f"  3. Put a few other prompts in {name}{GOLDEN}, and run `ways check`.")
+
+
+def _root(for_user: bool) -> Path:
+    if not for_user:
+        return nearest_library()
+    places, project = Places.of(os.environ), current_project(os.environ)
+    return user_root(places, layered_settings(places, project, None, Problems())).folder
