@@ -57,7 +57,7 @@ def _verdict(params: Params) -> Iterator[str]:
 
 def _goldens(evaluation: Mapping[str, Any]) -> Iterator[str]:
     yield "## Each way on the golden prompts"
-    yield f"Under the {evaluation['default_rule']} rule, worst first. `ways check` gives the reasons."
+    yield f"Under the {evaluation['default_rule']} rule, worst first. `ways check` says why."
     yield table(goldens.HEADER, (goldens.WayScore(**own).row() for own in evaluation["ways"]))
 
 

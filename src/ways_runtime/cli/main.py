@@ -2,17 +2,21 @@
 
 import click
 
-from ways_runtime.cli import check, diff, new, update, (
+from ways_runtime.cli import (
+    check,
+    diff,
     evaluate,
     install,
     introspect,
     lint,
     match,
+    new,
     replay,
     status,
     stop,
     teach,
     tune,
+    update,
 )
 from ways_runtime.cli.boundary import Commands
 

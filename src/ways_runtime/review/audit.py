@@ -71,7 +71,7 @@ class Audit:
         return list(turns.values())
 
     def _verdict(self, event: Event) -> str:
-        """The judge's word if there is one. Else a rule that gives its reasons speaks for itself."""
+        """The judge's word if there is one. Else a rule that gives reasons speaks for itself."""
         relevance = self._relevance(event)
         if relevance != "unjudged" or "contributions" not in event.data:
             return relevance
