@@ -20,6 +20,7 @@ stages:
       - src/ways_runtime/review/figures.py
       - src/ways_runtime/review/locales.py
       - src/ways_runtime/scan/embedded.py
+      - src/ways_runtime/scan/repository.py
       - src/ways_runtime/settings.py
       - src/ways_runtime/text/chunk.py
       - src/ways_runtime/text/excerpt.py
@@ -61,6 +62,7 @@ stages:
         - src/ways_runtime/review/figures.py
         - src/ways_runtime/review/locales.py
         - src/ways_runtime/scan/embedded.py
+        - src/ways_runtime/scan/repository.py
         - src/ways_runtime/settings.py
         - src/ways_runtime/text/chunk.py
         - src/ways_runtime/text/excerpt.py
@@ -109,6 +111,7 @@ stages:
       - src/ways_runtime/rules/fitted/texts.py
       - src/ways_runtime/scan/embedded.py
       - src/ways_runtime/scan/query.py
+      - src/ways_runtime/scan/repository.py
       - src/ways_runtime/settings.py
       - src/ways_runtime/text
       - src/ways_runtime/values.py
@@ -116,7 +119,7 @@ stages:
       - tune_encoder
     outs:
       - data/interim/encoders/tuned
-      # Tuning takes a quarter of an hour, so its result is kept in git. Delete it to tune again.
+      # Tuning takes twenty minutes, so its result is kept in git. Delete it to tune again.
       - data/encoder:
           cache: false
           persist: true
@@ -146,6 +149,7 @@ stages:
       - src/ways_runtime/review/figures.py
       - src/ways_runtime/review/locales.py
       - src/ways_runtime/scan/embedded.py
+      - src/ways_runtime/scan/repository.py
       - src/ways_runtime/settings.py
       - src/ways_runtime/text/chunk.py
       - src/ways_runtime/text/excerpt.py
@@ -187,6 +191,7 @@ stages:
         - src/ways_runtime/review/figures.py
         - src/ways_runtime/review/locales.py
         - src/ways_runtime/scan/embedded.py
+        - src/ways_runtime/scan/repository.py
         - src/ways_runtime/settings.py
         - src/ways_runtime/text/chunk.py
         - src/ways_runtime/text/excerpt.py
@@ -230,6 +235,7 @@ stages:
         - src/ways_runtime/review/locales.py
         - src/ways_runtime/scan/embedded.py
         - src/ways_runtime/scan/query.py
+        - src/ways_runtime/scan/repository.py
         - src/ways_runtime/settings.py
         - src/ways_runtime/text
         - src/ways_runtime/values.py
@@ -259,18 +265,17 @@ stages:
       - src/ways_runtime/files.py
       - src/ways_runtime/library
       - src/ways_runtime/limits.py
+      - src/ways_runtime/matching
       - src/ways_runtime/problems.py
       - src/ways_runtime/registry.py
+      - src/ways_runtime/review/evaluation.py
       - src/ways_runtime/review/figures.py
+      - src/ways_runtime/review/goldens.py
       - src/ways_runtime/review/locales.py
-      - src/ways_runtime/scan/embedded.py
+      - src/ways_runtime/rules
+      - src/ways_runtime/scan
       - src/ways_runtime/settings.py
-      - src/ways_runtime/text/chunk.py
-      - src/ways_runtime/text/excerpt.py
-      - src/ways_runtime/text/mask.py
-      - src/ways_runtime/text/reduce.py
-      - src/ways_runtime/text/safe.py
-      - src/ways_runtime/text/words.py
+      - src/ways_runtime/text
       - src/ways_runtime/values.py
     params:
       - gate.auc_floor
@@ -338,6 +343,7 @@ stages:
       - src/ways_runtime/registry.py
       - src/ways_runtime/review/evaluation.py
       - src/ways_runtime/review/figures.py
+      - src/ways_runtime/review/goldens.py
       - src/ways_runtime/review/locales.py
       - src/ways_runtime/rules
       - src/ways_runtime/scan
@@ -372,18 +378,17 @@ stages:
       - src/ways_runtime/files.py
       - src/ways_runtime/library
       - src/ways_runtime/limits.py
+      - src/ways_runtime/matching
       - src/ways_runtime/problems.py
       - src/ways_runtime/registry.py
+      - src/ways_runtime/review/evaluation.py
       - src/ways_runtime/review/figures.py
+      - src/ways_runtime/review/goldens.py
       - src/ways_runtime/review/locales.py
-      - src/ways_runtime/scan/embedded.py
+      - src/ways_runtime/rules
+      - src/ways_runtime/scan
       - src/ways_runtime/settings.py
-      - src/ways_runtime/text/chunk.py
-      - src/ways_runtime/text/excerpt.py
-      - src/ways_runtime/text/mask.py
-      - src/ways_runtime/text/reduce.py
-      - src/ways_runtime/text/safe.py
-      - src/ways_runtime/text/words.py
+      - src/ways_runtime/text
       - src/ways_runtime/values.py
     params:
       - gate
@@ -417,25 +422,21 @@ stages:
       - pipeline/ways_pipeline/stages/gate.py
       - pipeline/ways_pipeline/tables.py
       - pipeline/ways_pipeline/verdicts.py
-      - src/ways_runtime/bundle/curve.py
-      - src/ways_runtime/bundle/encoder.py
-      - src/ways_runtime/bundle/manifest.py
-      - src/ways_runtime/bundle/vectors.py
+      - src/ways_runtime/bundle
       - src/ways_runtime/files.py
       - src/ways_runtime/library
       - src/ways_runtime/limits.py
+      - src/ways_runtime/matching
       - src/ways_runtime/problems.py
       - src/ways_runtime/registry.py
+      - src/ways_runtime/review/evaluation.py
       - src/ways_runtime/review/figures.py
+      - src/ways_runtime/review/goldens.py
       - src/ways_runtime/review/locales.py
-      - src/ways_runtime/scan/embedded.py
+      - src/ways_runtime/rules
+      - src/ways_runtime/scan
       - src/ways_runtime/settings.py
-      - src/ways_runtime/text/chunk.py
-      - src/ways_runtime/text/excerpt.py
-      - src/ways_runtime/text/mask.py
-      - src/ways_runtime/text/reduce.py
-      - src/ways_runtime/text/safe.py
-      - src/ways_runtime/text/words.py
+      - src/ways_runtime/text
       - src/ways_runtime/values.py
       - reports/README.md
     params:
@@ -463,6 +464,7 @@ stages:
       - src/ways_runtime/review/figures.py
       - src/ways_runtime/review/locales.py
       - src/ways_runtime/scan/embedded.py
+      - src/ways_runtime/scan/repository.py
       - src/ways_runtime/settings.py
       - src/ways_runtime/text/chunk.py
       - src/ways_runtime/text/excerpt.py

@@ -28,7 +28,7 @@ tune_encoder:
   batch: 128
   learning_rate: 0.0015
   # How much of what was learned is kept. Less keeps more of what the stock model knew.
-  strength: 1.0
+  strength: 0.75
   seed: 0
 
 # Budgets are in rough tokens: the largest of words, characters / 4 and CJK characters.
@@ -106,3 +106,7 @@ gate:
   floors:
     reference: {recall: 0.48, precision: 0.30, f1: 0.38, quiet: 0.70}
     fitted: {recall: 0.62, precision: 0.78, f1: 0.72, quiet: 0.88}
+  floors_by_kind:
+    fitted:
+      mid-session: {precision: 0.65, f1: 0.60, quiet: 0.90}
+      bash: {precision: 0.75, recall: 0.70}

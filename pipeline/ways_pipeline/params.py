@@ -84,8 +84,8 @@ class TuneParams(Section):
     rank: Count = 32
     epochs: Count = 3
     batch: Count = 128
-    learning_rate: Positive = 0.002
-    strength: Fraction = 1.0
+    learning_rate: Positive = 0.0015
+    strength: Fraction = 0.75
     seed: Seed = 0
 
 

@@ -62,12 +62,12 @@ def _objection(summary: Mapping[str, Any]) -> str:
 def _tune(params: Params) -> None:
     from ways_pipeline.tuning.train import train  # Only this needs torch.
 
-    everything = LabelledLibrary(
-        "own", tables.read_ways(), tables.read_turns(), tables.read_probes()
-    )
-    own = replace(everything, turns=turns_to_tune_on(everything.turns))
-    courses = [course_of(own, params.text)]
-    courses += [course_of(practice_library(name), params.text) for name in FOR_TUNING]
+    own = LabelledLibrary("own", tables.read_ways(), tables.read_turns(), tables.read_probes())
+    libraries = [
+        replace(library, turns=turns_to_tune_on(library.turns))
+        for library in (own, *map(practice_library, FOR_TUNING))
+    ]
+    courses = [course_of(library, params.text) for library in libraries]
     difference = train(params.lanes[ENGLISH], courses, params.tune_encoder)
     write_difference(paths.OWN_TUNING / DIFFERENCE, difference)
     _make_lane(paths.OWN_TUNING / DIFFERENCE)
@@ -78,7 +78,7 @@ def _tune(params: Params) -> None:
         "params": params.tune_encoder.model_dump(exclude={"source"}),
         "pairs": sum(len(course.pairs) for course in courses),
         **contest(params.text),
-        "tuned_on": sorted(set(map(turn_key, own.turns))),
+        "tuned_on": sorted({turn_key(turn) for library in libraries for turn in library.turns}),
     }
     tables.write_json(paths.OWN_TUNING / _SUMMARY, summary)
 

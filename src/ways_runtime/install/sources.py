@@ -61,7 +61,7 @@ def _check_private(url: str) -> None:
 
 
 class _PrivateRedirects(urllib.request.HTTPRedirectHandler):
-    def redirect_request(self, *arguments: Any) -> urllib.request.Request | None:  # type: ignore[override]
+    def redirect_request(self, *arguments: Any) -> urllib.request.Request | None:
         _check_private(arguments[-1])
         return super().redirect_request(*arguments)
 
