@@ -75,7 +75,7 @@ class Sampler:
             sure = [ids[way] for way, hit in hits.items() if not hit.needs_floor]
             expected = np.isin(ids, turn.expect)
             teaches = (expected | ~np.isin(ids, list(acceptable(turn)))) & ~np.isin(ids, sure)
-            comparison = compare(case, texts, own, embedded)
+            comparison = compare(case, texts, own, embedded, self._lane)
             samples.append(Sample(self._name, turn, ids, comparison, expected, teaches, sure))
         return samples
 

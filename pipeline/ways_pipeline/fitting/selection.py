@@ -19,8 +19,8 @@ _PARTS = {
     "examples": FROM_EXAMPLES,
     "counter-examples": ("counter_example",),
     "word overlap": ("words", "example_words"),
-    "sentences": ("sentence_share", "sentence_lead", "sentences", "best_lead", "behind"),
-    "the response": ("exchange_share", "exchange_gain", "answers", "best_lead", "behind"),
+    "sentences": ("sentence_share", "sentences", "best_lead"),
+    "the response": ("exchange_share", "exchange_gain", "answers", "best_lead"),
     "keywords": ("keyword",),
 }
 

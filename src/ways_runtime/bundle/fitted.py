@@ -12,13 +12,12 @@ from ways_runtime.bundle.manifest import BundleError
 RULE = "fire-rule.json"
 # rules/fitted/ computes these, and docs/fire-rule.md says what each is.
 SIMILARITIES = (
-    *("profile", "words", "centre", "closest_example", "example_words", "counter_example"),
-    "example_count",
+    *("profile", "alias", "words"),
+    *("centre", "closest_example", "example_words", "counter_example", "example_count"),
 )
 FEATURES = (
-    *("request_share", "request_lead", "field_share", "sentence_share", "sentence_lead"),
-    *("exchange_share", "exchange_gain", "answers", "best_lead", "behind", "keyword"),
-    "sentences",
+    *("request_share", "request_lead", "field_share", "sentence_share", "sentences"),
+    *("exchange_share", "exchange_gain", "answers", "best_lead", "keyword"),
 )
 
 

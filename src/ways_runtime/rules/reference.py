@@ -21,6 +21,7 @@ class ReferenceRule(Rule):
         self._thresholds = Thresholds.of(settings)
 
     def weigh(self, case: Case) -> Weighing:
+        case = case.as_in_agent_ways()
         evidence = Evidence(case.in_play.ways, case.hits)
         faults = []
         for lane in self._vectors.lanes:

@@ -50,12 +50,12 @@ def _hits(
     if by_pattern and query.words:
         loose = search("pattern", _spellings(mask(query.words)))
         strict = search("pattern", _spellings(clip(query.words)), strict=True)
+    channel, commands = "keyword", {}
     if query.surface == "bash":
-        commands = search("commands", query.command_line.spellings)
-        return {way: Hit("bash", match) for way, match in (loose | strict | commands).items()}
+        channel, commands = "bash", search("commands", query.command_line.spellings)
     return {
-        way: Hit("keyword", match, needs_floor=way in loose)
-        for way, match in (loose | strict).items()
+        way: Hit(channel, match, needs_floor=way in loose and way not in commands)
+        for way, match in (loose | strict | commands).items()
     }
 
 

@@ -43,14 +43,15 @@ class InPlay:
 
     @cached_property
     def all_aliases(self) -> Overlap:
-        locales = [" ".join(alias.text for alias in way.locales) for way in self.ways]
-        return self._alias_overlap(
-            [f"{_heading(way)} {more}" for way, more in zip(self.ways, locales, strict=True)]
-        )
+        return self._alias_overlap([f"{_heading(way)} {_locales(way)}" for way in self.ways])
 
     @cached_property
     def bodies(self) -> Overlap:
         return Overlap([f"{_heading(way)} {way.body}" for way in self.ways])
+
+    @cached_property
+    def bodies_and_locales(self) -> Overlap:
+        return Overlap([f"{_heading(way)} {_locales(way)} {way.body}" for way in self.ways])
 
     @cached_property
     def examples(self) -> Overlap:
@@ -64,3 +65,7 @@ class InPlay:
 
 def _heading(way: Way) -> str:
     return f"{way.aliases[0].text} {way.id.rpartition('/')[2]}"
+
+
+def _locales(way: Way) -> str:
+    return " ".join(alias.text for alias in way.locales)

@@ -1,7 +1,7 @@
 """The Rule seam: from a text and its regex hits to a probability for each way."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import ClassVar, Protocol
 
 from ways_runtime import registry
@@ -27,6 +27,13 @@ class Case:
     hits: Mapping[int, Hit]
     embedding_seconds: float
     """How long it may spend on ways that have no vectors yet."""
+
+    def as_in_agent_ways(self) -> "Case":
+        """There, a `pattern` that hits a command's description fires, whatever the meaning."""
+        if self.query.surface != "bash":
+            return self
+        hits = {way: replace(hit, needs_floor=False) for way, hit in self.hits.items()}
+        return replace(self, hits=hits)
 
 
 @dataclass(frozen=True)

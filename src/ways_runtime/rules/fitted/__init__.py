@@ -42,10 +42,10 @@ class FittedRule(Rule):
         if isinstance(numbers, FittedNumbers):
             read_only = self._settings.read_only_commands
             texts = TurnTexts.of(case.query, bundle.manifest.text, read_only)
-            embedded = self._vectors.of_ways(lane, case.embedding_seconds)
-            scored = Scored(case, texts, self._vectors.encode(lane, texts.all), embedded, numbers)
+            scored = Scored(case, texts, self._vectors, lane, numbers)
             evidence, threshold = scored.evidence(), scored.scorer.threshold
         else:
+            case = case.as_in_agent_ways()
             comparison = format_1.compare(case, self._vectors, lane)
             evidence = format_1.fitted_evidence(case.in_play.ways, case.hits, comparison, numbers)
             threshold = numbers.threshold

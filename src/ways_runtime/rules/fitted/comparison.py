@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ways_runtime.bundle.encoder import Floats
+from ways_runtime.bundle.manifest import MULTILINGUAL
 from ways_runtime.rules.fitted.texts import TurnTexts, asked_for
 from ways_runtime.scan.embedded import Embedded
 from ways_runtime.scan.rule import Case
@@ -36,7 +37,9 @@ class Comparison:
         )
 
 
-def compare(case: Case, texts: TurnTexts, vectors: Floats, embedded: Embedded) -> Comparison:
+def compare(
+    case: Case, texts: TurnTexts, vectors: Floats, embedded: Embedded, lane: str
+) -> Comparison:
     """`vectors` are those of `texts.all`."""
     in_play = case.in_play
     profile, centre, positive, negative = (
@@ -46,9 +49,11 @@ def compare(case: Case, texts: TurnTexts, vectors: Floats, embedded: Embedded) -
     closest = np.fmax(profile, positive)
     counts = embedded.positives.counts[in_play.columns]
     asked = [asked_for(text) for text in texts.all]
+    wording = in_play.bodies_and_locales if lane == MULTILINGUAL else in_play.bodies
     similarities = {
         "profile": profile,
-        "words": np.array([in_play.bodies.scores(text) for text in asked]),
+        "words": np.array([wording.scores(text) for text in asked]),
+        "alias": embedded.aliases.cosines(vectors)[:, in_play.columns] - profile,
         "centre": np.nan_to_num(centre - profile),
         "closest_example": np.nan_to_num(closest - profile),
         "example_words": np.array([in_play.examples.scores(text) for text in asked]) * (counts > 0),

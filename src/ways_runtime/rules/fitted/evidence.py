@@ -13,27 +13,22 @@ from ways_runtime.matching.decision import Candidate
 from ways_runtime.rules.fitted.comparison import compare
 from ways_runtime.rules.fitted.features import affinities, logit_parts, logits
 from ways_runtime.rules.fitted.texts import TurnTexts
-from ways_runtime.scan.embedded import Embedded
 from ways_runtime.scan.rule import Case
+from ways_runtime.scan.vectors import Vectors
 
 CHANNEL = "semantic:fitted"
 
 
 class Scored:
     def __init__(
-        self,
-        case: Case,
-        texts: TurnTexts,
-        vectors: Floats,
-        embedded: Embedded,
-        numbers: FittedNumbers,
+        self, case: Case, texts: TurnTexts, vectors: Vectors, lane: str, numbers: FittedNumbers
     ) -> None:
         self.scorer = numbers.commands if case.query.surface == "bash" else numbers.prompts
         self._case = case
-        self._vectors = vectors
-        self._embedded = embedded
+        self._embedded = vectors.of_ways(lane, case.embedding_seconds)
+        self._vectors = vectors.encode(lane, texts.all)
         self._numbers = numbers
-        self._comparison = compare(case, texts, vectors, embedded)
+        self._comparison = compare(case, texts, self._vectors, self._embedded, lane)
         self._logits = logits(self._comparison, numbers, self.scorer)
 
     def evidence(self) -> Evidence:

@@ -30,23 +30,18 @@ def features(comparison: Comparison, affinity: Floats) -> dict[str, Floats | flo
     field = np.nansum(odds, axis=1, keepdims=True)
     shares = odds / (field + 1)
     leads = np.log(shares).clip(_LOWEST_LEAD)
-    of_sentences = leads[: 1 + len(texts.statements)].max(axis=0)
-    best = leads.max(axis=0)
     # The exchange is the last row. Where there is none, this 0 cancels whatever is last instead.
     answers = float(bool(texts.exchange))
     unclaimed = 1 / (field[0, 0] + 1)
-    behind = np.fmax.reduce(affinity, axis=1, keepdims=True) - affinity
     return {
         "request_share": shares[0],
         "request_lead": leads[0],
         "field_share": odds[0] / max(field[0, 0], 1e-12),
-        "sentence_share": np.exp(of_sentences),
-        "sentence_lead": of_sentences,
+        "sentence_share": shares[: 1 + len(texts.statements)].max(axis=0),
         "exchange_share": answers * unclaimed * shares[-1],
         "exchange_gain": answers * (leads[-1] - leads[0]),
         "answers": answers,
-        "best_lead": best,
-        "behind": np.take_along_axis(behind, leads.argmax(axis=0)[None], 0)[0].clip(0, 3),
+        "best_lead": leads.max(axis=0),
         "keyword": comparison.keyword,
         "sentences": math.log(max(len(texts.statements), 1)),
     }
