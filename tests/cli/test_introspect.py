@@ -98,3 +98,12 @@ def test_with_nothing_logged_there_is_a_helpful_line_and_valid_json(user, comman
     assert "Nothing is logged" in ways("introspect", command).output
     assert not any(ways_json("introspect", command).values())
     assert not user.store.exists()
+
+
+def test_a_sure_fire_of_the_fitted_rule_is_not_doubted(claude, user, tmp_path):
+    user.configure("fire_rule: fitted")
+    user.write_way("t/bread", BAKING)
+    assert claude.prompt(ABOUT_BAKING).ways == ["t/bread"]
+    audit = ways_json("introspect", "audit", "--export", tmp_path / "doubtful.jsonl")
+    assert [fire["verdict"] for fire in audit["semantic"]] == ["confident"]
+    assert not (tmp_path / "doubtful.jsonl").exists()

@@ -25,7 +25,7 @@ def cut_short(path):
 def test_the_starter_installs_in_english_with_the_fitted_rule(user):
     assert "by meaning" in ways("install").stdout
     status = ways_json("status")
-    assert (status["fire_rule"], list(status["bundle"]["lanes"])) == ("fitted", ["en"])
+    assert (status["fire_rule"], list(status["bundle"]["lanes"])) == ("fitted", ["en", "tuned"])
     assert status["problems"] == []
     assert not user.store.exists()
     assert "# Flaky tests" in Claude(user, user.installed_command()).prompt(FLAKY).context
@@ -38,7 +38,7 @@ def test_a_thin_bundle_completes_to_the_whole_one(built_bundle, user):
     for name in whole.files:
         if name.endswith(".npy"):
             ours, theirs = np.load(user.home / "bundle" / name), np.load(built_bundle / name)
-            np.testing.assert_allclose(ours, theirs, atol=1e-5)
+            np.testing.assert_allclose(ours, theirs, atol=1 if ours.dtype == np.int8 else 1e-5)
         elif not name.endswith("tokenizer.json") and not name.startswith("ways-corpus"):
             assert completed.files[name] == whole.files[name], name
     assert ways_json("status")["settings"]["language"]["value"] == "de"
@@ -71,10 +71,10 @@ def test_a_failed_download_leaves_the_former_installation(user, tmp_path):
 
 def test_an_encoder_cut_short_is_named_everywhere_and_mended(user):
     ways("install")
-    cut_short(user.home / "bundle/en/encoder.weights")
+    cut_short(user.home / "bundle/tuned/encoder.weights")
     turns = write_rows(user.project / "t.jsonl", {"prompt": FLAKY, "expect": []})
     for command in (["status"], ["evaluate", turns], ["match", FLAKY]):
-        assert "en/encoder.weights" in ways(*command, status=1).output
+        assert "tuned/encoder.weights" in ways(*command, status=1).output
     claude = Claude(user, user.installed_command())
     assert "# Flaky tests" in claude.prompt("this test is flaky").context
     assert "run `ways install`" in user.errors()
@@ -85,13 +85,13 @@ def test_an_encoder_cut_short_is_named_everywhere_and_mended(user):
 def test_an_encoder_that_has_its_hash_but_cannot_load_is_never_hidden(user, tmp_path):
     ways("install")
     broken = (user.home / "bundle").resolve()
-    write(broken / "en/tokenizer.json", "{}")
+    write(broken / "tuned/tokenizer.json", "{}")
     Manifest.read(broken).write(broken)
     turns = write_rows(user.project / "t.jsonl", {"prompt": FLAKY, "expect": []})
     assert "The bundle is degraded" in ways("match", FLAKY).stderr
     assert ways("evaluate", turns, status=1).stdout == ""
-    assert "is damaged (en:" in ways("status", status=1).stdout
-    assert "is damaged (en:" in Matcher().problems[0]
+    assert "is damaged (tuned:" in ways("status", status=1).stdout
+    assert "is damaged (tuned:" in Matcher().problems[0]
     assert "Nothing was installed" in ways("install", broken, status=1).stderr
 
 

@@ -1,28 +1,65 @@
 import json
+import shutil
 
+from support.files import write_rows
 from support.programs import REPOSITORY, run
 from ways_pipeline import paths, tables
+from ways_pipeline.fitting.curve import UnfittableError
+from ways_pipeline.libraries import HELD_OUT, practice_library, turn_key
 from ways_pipeline.params import read_params
-from ways_pipeline.stages import fit_rule
+from ways_pipeline.stages import fit_rule, tune_encoder
+from ways_pipeline.tuning.pairs import turns_to_tune_on
 from ways_runtime.bundle.bundle import Bundle
+from ways_runtime.bundle.encoder import OnnxEncoder
+from ways_runtime.library.labels import is_golden
 
 
 def test_the_rule_is_plain_numbers_and_names_no_way(built_bundle):
     stored = (built_bundle / "fire-rule.json").read_text()
-    assert json.loads(stored).keys() == {"en", "multi"}
+    assert json.loads(stored).keys() == {"tuned", "multi"}
     assert not any(f'"{way.id}"' in stored for way in Bundle(built_bundle).tree.ways)
 
 
-def test_the_test_turns_have_no_say_in_the_fit(built_bundle, user, monkeypatch):
+def test_no_test_turn_and_no_turn_left_for_the_rule_was_tuned_on(built_bundle, monkeypatch):
     monkeypatch.chdir(REPOSITORY)
-    params, turns = read_params(), tables.read_turns()
-    monkeypatch.chdir(user.project)
-    paths.INTERIM.mkdir(parents=True)
-    for shared in (paths.CANDIDATE, paths.ENCODERS):
-        shared.symlink_to(REPOSITORY / shared)
-    run("cp", "-R", REPOSITORY / paths.VECTOR_CACHE.parent, paths.VECTOR_CACHE.parent)
-    tables.write_turns([turn for turn in turns if turn.split != "test"])
-    fit_rule.run(params)
-    assert (paths.RULE / "fire-rule.json").read_text() == (
-        built_bundle / "fire-rule.json"
-    ).read_text()
+    tuned_on = set(tables.read_json(paths.TUNING_SUMMARY)["tuned_on"])
+    # A command, or a word or two, may well recur in another conversation.
+    turns = [turn for turn in tables.read_turns() if len(turn.prompt) > 60 and not turn.command]
+    held_out = [turn for name in HELD_OUT for turn in practice_library(name).turns]
+    seen = [turn for turn in turns if turn_key(turn) in tuned_on]
+    assert len(seen) > 1000
+    assert set(seen) <= set(turns_to_tune_on(turns))
+    assert not [t for t in held_out if turn_key(t) in tuned_on and len(t.prompt) > 60]
+
+
+def test_the_test_turns_have_no_say_in_the_fit(built_bundle, user, monkeypatch):
+    def note_turns(_bundle, _lane, libraries, _params):
+        offered.extend(turn for library in libraries for turn in library.turns)
+        raise UnfittableError("that is all that this test needs")
+
+    offered = []
+    monkeypatch.chdir(REPOSITORY)
+    monkeypatch.setattr(fit_rule, "_fit_lane", note_turns)
+    monkeypatch.setattr(paths, "RULE_SUMMARY", user.project / "summary.json")
+    fit_rule.run(read_params())
+    assert {turn.split for turn in offered} == {"train", "validation"}
+    assert not any(map(is_golden, offered))
+
+
+def test_a_library_can_tune_its_own_encoder(small, monkeypatch):
+    examples = {"bikes": "it clunks when I pedal", "food/bread": "it came out like a brick"}
+    for way, prompt in examples.items():
+        name = way.rpartition("/")[2]
+        write_rows(small.ways / way / f"{name}.examples.jsonl", {"prompt": prompt})
+    with small.params() as params:
+        params["tune_encoder"] |= {"epochs": 30, "rank": 4, "strength": 1}
+    shutil.rmtree(small.folder / "data/encoder")
+    run("dvc", "repro", "parse", cwd=small.folder)
+    monkeypatch.chdir(small.folder)
+    monkeypatch.setattr(tune_encoder, "FOR_TUNING", ())
+    monkeypatch.setattr(tune_encoder, "contest", lambda _sizes: {"wins": True})
+    tune_encoder.run(read_params())
+
+    texts = [examples["bikes"], "repairing a bicycle"]
+    stock, tuned = (OnnxEncoder(paths.ENCODERS / lane).encode(texts) for lane in ("en", "tuned"))
+    assert tuned[0] @ tuned[1] > stock[0] @ stock[1] + 0.1

@@ -124,6 +124,21 @@ def test_a_broken_pin_or_a_missed_floor_fails_the_gate(small):
     assert not small.bundle.exists() or not any(small.bundle.iterdir())
 
 
+def test_a_way_that_misses_its_goldens_is_refused_by_name_and_the_last_bundle_stays(small):
+    with small.params() as params:
+        params["gate"] |= {"way_floor": 0.5, "floors": {}}
+        params["fit_rule"]["borrow"] = True
+    assert "it is borrowed from the starter" in small.repro().stdout
+    good = small.manifest
+    write_rows(small.ways / "bikes/bikes.golden.jsonl", {"prompt": "what time is it"})
+    printed = small.repro(status=255).stderr
+    assert "way bikes: it fires on 0 of its 1 golden prompts" in printed
+    assert "worst probes" not in printed
+    assert "| bikes | 0 of 1 |" in small.read("reports/README.md")
+    assert small.manifest == good
+    assert "FAIL: bikes" in ways("check", cwd=small.folder, status=1).stdout
+
+
 def test_the_report_keeps_users_text_plain_and_dvc_can_show_it(small):
     odd = "a|b <script> $x$ [red] \x1b[2J"
     write_way(small.ways, odd, BAKING, "Some guidance to show.", file="odd.md")

@@ -27,7 +27,7 @@ class Repository:
     @classmethod
     def copy(cls, folder):
         """With no data, but with the exported encoders, which are slow to make again."""
-        for part in (*_PARTS, "data/interim/encoders"):
+        for part in (*_PARTS, "data/encoder", "data/interim/encoders"):
             (folder / part).parent.mkdir(parents=True, exist_ok=True)
             copy = shutil.copytree if (REPOSITORY / part).is_dir() else shutil.copy
             copy(REPOSITORY / part, folder / part)
