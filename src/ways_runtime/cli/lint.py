@@ -6,6 +6,7 @@ from pathlib import Path
 import click
 
 from ways_runtime.cli.output import json_option, print_json, say
+from ways_runtime.hooks.workspaces import named_bundle
 from ways_runtime.library.labels import WayNames, check_names
 from ways_runtime.library.lint import lint_root
 from ways_runtime.library.way import Root
@@ -28,7 +29,8 @@ def lint(folder: Path | None, as_json: bool) -> None:
 
     DIR defaults to data/ways, or else to the project's ways and your own.
     """
-    workspace = open_workspace(Places.of(os.environ), current_project(os.environ))
+    places, project = Places.of(os.environ), current_project(os.environ)
+    workspace = open_workspace(places, project, named_bundle(os.environ))
     # In a pipeline's repository, ways may use presets that only its parameters define.
     presets = workspace.settings.overlaid(repository.section("runtime"), Problems()).refire_presets
     problems, ways = Problems(), 0

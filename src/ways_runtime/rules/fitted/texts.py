@@ -13,6 +13,18 @@ from ways_runtime.text.reduce import size
 _LONGEST_ANSWER = 30
 _MOST_STATEMENTS = 6
 _FILE_NAME = re.compile(r"(?<!\S)(?:[^\s/]*/\S+|@\S+|[^\s.]+\.[a-z]{1,4}\b\S*)")
+# Most turns that open so need no way, and the encoder would hold that against those that do.
+_OPENING = re.compile(
+    r"(?:(?:ok(?:ay)?|yes|yeah|yep|sure|good|great|nice|cool|perfect|fine|alright|thanks|thank you"
+    r"|looks good|that works|go ahead and|now|then|also|and|so|btw|please)[\s,.!:;-]+)+"
+    r"(?=\w+\W+\w)",
+    re.IGNORECASE,
+)
+# People run a second request on from the first without ending the sentence.
+_CLAUSE_END = re.compile(
+    r"\n|[,;] +(?=(?:and|but|then|also|so|can|could|please|now) )| and (?:then|also) | - ",
+    re.IGNORECASE,
+)
 _REFUSED = re.compile(
     r"\b(?:don['’]?t|do not|no need|never mind|not yet|without|skip|hold off|instead of|already)\b"
     r"[^.,;:!?\n]*",
@@ -24,7 +36,7 @@ _REFUSED = re.compile(
 class TurnTexts:
     request: str
     statements: tuple[str, ...] = ()
-    """The request's sentences, if it has several."""
+    """The request's sentences and clauses, if it has several."""
     exchange: str = ""
     """A short request, with the end of the response that it may be answering."""
 
@@ -33,16 +45,17 @@ class TurnTexts:
         if query.surface == "bash":
             command = f"{query.description}\n\n$ {query.command_line.gist(read_only)}"
             return cls(Excerpt.of(command, "", sizes.bash_budget).request)
-        request = Excerpt.of(query.words, "", sizes.prompt_budget).request
-        sentences = statements(request, sizes.max_surface_chunks)
-        if len(sentences) < 2:
-            sentences = []
-        elif len(sentences) > _MOST_STATEMENTS:
+        said = Excerpt.of(query.words, "", sizes.prompt_budget).request
+        request = _without_opening(said)
+        parts = _CLAUSE_END.split(request)
+        found = [own for part in parts for own in statements(part, sizes.max_surface_chunks)]
+        sentences = [own for own in dict.fromkeys(map(_without_opening, found)) if own != request]
+        if len(sentences) > _MOST_STATEMENTS:
             half = _MOST_STATEMENTS // 2
             sentences = sentences[:half] + sentences[-half:]
         exchange = ""
-        if query.context.strip() and size(request) <= _LONGEST_ANSWER:
-            exchange = with_response(request, query.context)
+        if query.context.strip() and size(said) <= _LONGEST_ANSWER:
+            exchange = with_response(said, query.context)
         return cls(request, tuple(sentences), exchange)
 
     @property
@@ -53,3 +66,10 @@ class TurnTexts:
 def asked_for(text: str) -> str:
     """Without its file names, and without what it refuses or reports as done."""
     return _REFUSED.sub(" ", _FILE_NAME.sub(" ", text))
+
+
+def _without_opening(text: str) -> str:
+    opening = _OPENING.match(text)
+    if opening is None:
+        return text
+    return text[opening.end() :]
