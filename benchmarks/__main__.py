@@ -6,7 +6,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks import hooks, install, memory, rebuild, scale
+from benchmarks import check, hooks, install, memory, rebuild, scale
 
 BENCHMARKS = {
     "warm": hooks.warm_calls,
@@ -14,6 +14,8 @@ BENCHMARKS = {
     "cold": hooks.first_call,
     "inputs": hooks.large_inputs,
     "scale": scale.library_size,
+    "examples": scale.with_examples,
+    "check": check.team_library,
     "memory": memory.resident_memory,
     "install": install.starter,
     "rebuild": rebuild.after_one_edit,

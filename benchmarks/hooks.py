@@ -28,6 +28,7 @@ from ways_runtime.text.excerpt import TextSizes
 ROUNDS = 200
 _SMALL_TRANSCRIPT = 50_000
 _NO_POSTCHECK = "ways:\n  security/secrets/leaks: false\n"
+_BARE_PYTHON = partial(subprocess.run, [sys.executable, "-I", "-S", "-c", "pass"])
 
 _ONE = "this test is flaky on CI, find out why"
 _FOUR = (
@@ -91,10 +92,14 @@ def warm_calls(scratch: Path) -> Rows:
         with_postcheck = "PostToolUse, with the starter's postcheck"
         actions[with_postcheck] = action(whole, CASES["PostToolUse"], transcript)
         hooks = list(actions)
-        actions["python"] = partial(subprocess.run, [sys.executable, "-I", "-S", "-c", "pass"])
+        actions["python"] = _BARE_PYTHON
         for name in SCORED:
             actions[f"encode {name}"] = partial(encoder.encode, CASES[name].embeds)
         times = interleaved(actions, ROUNDS)
+    yield from _against_floors(hooks, times)
+
+
+def _against_floors(hooks: Sequence[str], times: dict[str, np.ndarray]) -> Rows:
     yield ["Case", "Hook p50, p95 (ms)", "Floor p50 (ms)", "p50 / floor", "p95 / floor"]
     for name in hooks:
         hook = Timing.of(times[name])
@@ -110,31 +115,14 @@ def warm_calls(scratch: Path) -> Rows:
 
 def fitted_rule(scratch: Path) -> Rows:
     transcript = write_transcript(scratch / "transcript.jsonl", _SMALL_TRANSCRIPT)
-    encode = OnnxEncoder(BUNDLE / "en").encode
-    with (
-        installed(scratch / "a") as reference,
-        installed(scratch / "b", "fire_rule: fitted") as fitted,
-    ):
-        actions = {
-            f"{rule} {name}": action(installation, CASES[name], transcript)
-            for rule, installation in (("reference", reference), ("fitted", fitted))
-            for name in SCORED
-        }
+    encode = OnnxEncoder(BUNDLE / "tuned").encode
+    with installed(scratch, "fire_rule: fitted") as fitted:
+        actions = {name: action(fitted, CASES[name], transcript) for name in SCORED}
+        actions["python"] = _BARE_PYTHON
         for name in SCORED:
-            actions[f"encode reference {name}"] = partial(encode, CASES[name].embeds)
-            actions[f"encode fitted {name}"] = partial(encode, CASES[name].embeds_when_fitted)
-        times = {name: Timing.of(own) for name, own in interleaved(actions, ROUNDS).items()}
-    yield [
-        "Case",
-        "Reference p50, p95 (ms)",
-        "Fitted p50, p95 (ms)",
-        "Ratio of p50",
-        "Bare encoder p50 (ms)",
-    ]
-    for name in SCORED:
-        before, after = times[f"reference {name}"], times[f"fitted {name}"]
-        encoding = (f"{times[f'encode {rule} {name}'].p50:.1f}" for rule in ("reference", "fitted"))
-        yield [name, str(before), str(after), f"{after.p50 / before.p50:.2f}", " → ".join(encoding)]
+            actions[f"encode {name}"] = partial(encode, CASES[name].embeds_when_fitted)
+        times = interleaved(actions, ROUNDS)
+    yield from _against_floors(SCORED, times)
 
 
 def first_call(scratch: Path) -> Rows:

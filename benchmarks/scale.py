@@ -4,6 +4,7 @@ import json
 import random
 import shutil
 import subprocess
+from collections.abc import Sequence
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -11,28 +12,41 @@ import yaml
 
 from benchmarks import hooks
 from benchmarks.harness import BUNDLE, REPOSITORY, Rows, Timing, installed, interleaved
+from ways_runtime.bundle.fitted import RULE
+from ways_runtime.bundle.manifest import Manifest
 
 SIZES = (100, 1000, 10_000)
+_EXAMPLES = 16
+_TUNED = "data/interim/encoders/tuned"
 _STAGES = ("parse", "embed en", "calibrate en", "assemble")
 
 
 def library_size(scratch: Path) -> Rows:
+    return _compared(scratch, SIZES, fitted=False)
+
+
+def with_examples(scratch: Path) -> Rows:
+    return _compared(scratch, SIZES[:2], fitted=True)
+
+
+def _compared(scratch: Path, sizes: Sequence[int], *, fitted: bool) -> Rows:
+    config = "fire_rule: fitted" if fitted else ""
     names = (*hooks.SCORED, "File edit")
     with ExitStack() as stack:
         actions = {}
-        for size in SIZES:
-            bundle = _build(scratch / f"build-{size}", size)
-            installation = stack.enter_context(installed(scratch / str(size), bundle=bundle))
+        for size in sizes:
+            bundle = _build(scratch / f"build-{size}", size, fitted=fitted)
+            installation = stack.enter_context(installed(scratch / str(size), config, bundle))
             for name in names:
                 actions[f"{name} {size}"] = hooks.action(installation, hooks.CASES[name], "")
         times = {name: Timing.of(own).p50 for name, own in interleaved(actions, 100).items()}
-    yield ["Case", *(f"{size:,} ways, p50 (ms)" for size in SIZES)]
+    yield ["Case", *(f"{size:,} ways, p50 (ms)" for size in sizes)]
     for name in names:
-        own = [times[f"{name} {size}"] for size in SIZES]
+        own = [times[f"{name} {size}"] for size in sizes]
         yield [name, *(f"{time:.1f} ({time / own[0]:.2f}×)" for time in own)]
 
 
-def _build(folder: Path, size: int) -> Path:
+def _build(folder: Path, size: int, *, fitted: bool) -> Path:
     """The starter library, filled up with ways on other subjects, on the English lane."""
     for part in ("data/ways", "data/probes", "data/interim/encoders/en"):
         shutil.copytree(REPOSITORY / part, folder / part)
@@ -40,14 +54,22 @@ def _build(folder: Path, size: int) -> Path:
     del params["lanes"]["multi"]
     (folder / "params.yaml").write_text(yaml.safe_dump(params))
     starter = json.loads((BUNDLE / "embed-manifest.json").read_text())["counts"]["ways"]
-    _write_filler(folder / "data" / "ways", size - starter)
-    for stage in _STAGES:
+    write_filler(folder / "data" / "ways", size - starter, _EXAMPLES if fitted else 0)
+    stages = list(_STAGES)
+    if fitted:
+        shutil.copytree(REPOSITORY / _TUNED, folder / _TUNED)
+        stages.insert(1, "embed tuned")
+    for stage in stages:
         command = ["ways-pipeline", "stage", *stage.split()]
         subprocess.run(command, cwd=folder, check=True, capture_output=True)
-    return folder / "data" / "interim" / "candidate"
+    candidate = folder / "data" / "interim" / "candidate"
+    if fitted:
+        shutil.copy(BUNDLE / RULE, candidate)
+        Manifest.read(candidate).write(candidate)
+    return candidate
 
 
-def _write_filler(root: Path, count: int) -> None:
+def write_filler(root: Path, count: int, examples: int) -> None:
     """Each has an alias of its own, and regexes about as often as the starter's ways do."""
     known = json.loads((BUNDLE / "en" / "tokenizer.json").read_text())["model"]["vocab"]
     words = [word for word in known if word.isascii() and word.isalpha() and len(word) > 5]
@@ -66,3 +88,6 @@ def _write_filler(root: Path, count: int) -> None:
         path.parent.mkdir(parents=True)
         frontmatter = "".join(f"{key}: {value}\n" for key, value in keys.items())
         path.write_text(f"---\n{frontmatter}---\n{body}")
+        prompts = (" ".join(chooser.sample(own, 6)) for _ in range(examples))
+        rows = "".join(json.dumps({"prompt": prompt}) + "\n" for prompt in prompts)
+        path.with_name("way.examples.jsonl").write_text(rows)
