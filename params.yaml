@@ -104,8 +104,8 @@ gate:
   way_floor: 0
   # On the validation turns. Leave out a figure to set it no floor.
   floors:
-    reference: {recall: 0.1}
-    fitted: {recall: 0.62, precision: 0.75, f1: 0.70, quiet: 0.88}
+    reference: {recall: 0.45, precision: 0.30, f1: 0.38, quiet: 0.70}
+    fitted: {recall: 0.68, precision: 0.78, f1: 0.74, quiet: 0.88}
   floors_by_kind:
     fitted:
       mid-session: {precision: 0.65, f1: 0.60, quiet: 0.90}

@@ -51,6 +51,12 @@ def test_check_fails_on_a_broken_pin_and_on_a_lint_error(library):
     assert "bad.md:2: error" in ways("check", status=1).stdout
 
 
+@pytest.mark.parametrize("key", ["when: {file_exists: manage.py}", "scope: subagent"])
+def test_a_golden_is_tried_where_its_way_applies(library, key):
+    write_way(library, "bread", f"{BAKING}\n{key}", BAKING_BODY)
+    assert ways_json("check")["failures"] == []
+
+
 def test_check_needs_no_installation(library, user, monkeypatch):
     monkeypatch.delenv("WAYS_BUNDLE")
     assert ways_json("check")["passes"]
@@ -59,6 +65,8 @@ def test_check_needs_no_installation(library, user, monkeypatch):
 
 def test_diff_shows_what_an_edit_changes_as_plain_text(library):
     write_rows(library / "golden-none.jsonl", {"prompt": "say <b>hello</b> | wave"})
+    linked = write_way(library.with_name("shared"), "linked", "pattern: zebra")
+    (library / "linked").symlink_to(linked.parent)
     for command in (["init"], ["add", "."], ["commit", "--message", "First"]):
         run(*GIT, *command)
     assert "0 of 2 decisions change" in ways("diff").stdout

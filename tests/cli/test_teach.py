@@ -42,7 +42,7 @@ def test_three_taught_prompts_bring_their_paraphrases_and_lose_no_golden(user):
 
 
 def test_not_silences_the_last_prompt_from_the_next_call_on(user):
-    prompt = "this test is flaky, but leave it"
+    prompt = "ok, this test is flaky, but leave it"
     ways("teach", "code/testing/flaky", prompt)
     assert "# Flaky tests" in Claude(user).prompt(prompt).context
     assert prompt in ways("teach", "code/testing/flaky", "--last", "--not").stdout

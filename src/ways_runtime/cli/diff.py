@@ -23,6 +23,7 @@ from ways_runtime.text.safe import one_line
 
 _HEADER = ("change", "prompt", "now fires", "no longer fires", "characters")
 _PROMPT_CHARS = 80
+_LINK_MODE = "120000"
 
 
 @click.command()
@@ -78,6 +79,12 @@ def _checked_out(folder: Path, revision: str, scratch: Path) -> Path:
         if archived.returncode:
             raise WaysError(f"git cannot read {folder} at {revision}: {archived.stderr.strip()}")
         untar(scratch / "ways.tar", scratch / "ways")
+        # What a link leads to may lie outside git, so both versions see it as it is today.
+        for entry in git("ls-tree", "-rz", commit.stdout.strip(), ".").stdout.split("\0"):
+            if entry.startswith(_LINK_MODE):
+                link = entry.partition("\t")[2]
+                (scratch / "ways" / link).parent.mkdir(parents=True, exist_ok=True)
+                (scratch / "ways" / link).symlink_to((folder / link).absolute())
     return scratch / "ways"
 
 

@@ -6,6 +6,7 @@ from pathlib import Path
 import click
 
 from ways_runtime import values
+from ways_runtime.bundle.fitted import FittedNumbers
 from ways_runtime.cli import opening
 from ways_runtime.cli.output import number, print_table, say
 from ways_runtime.library.examples import same_words
@@ -69,10 +70,17 @@ def teach(
     after = open_by_hand(ways=ways, as_on_disk=True)
     rows = [_row("before", before, way, example), _row("after", after, way, example)]
     print_table(["", way.id, "p", "fired"], rows)
-    if not after.scanner.rule.reads_whole_ways:
-        remedy = f"set `fire_rule: fitted` in {after.places.config_file}"
-        say(f"The {after.scanner.rule_name} rule ignores examples; {remedy}")
+    _warn_if_unread(after)
     _print_changes(golden, before, after)
+
+
+def _warn_if_unread(workspace: Workspace) -> None:
+    rules = workspace.bundle.rules.values() if workspace.bundle else ()
+    if not any(isinstance(numbers, FittedNumbers) for numbers in rules):
+        say("This bundle has no rule that reads examples; run `ways install`, or rebuild your own.")
+    elif not workspace.scanner.rule.reads_whole_ways:
+        remedy = f"set `fire_rule: fitted` in {workspace.places.config_file}"
+        say(f"The {workspace.scanner.rule_name} rule ignores examples; {remedy}")
 
 
 def _teachable(way_id: str, workspace: Workspace) -> Way:

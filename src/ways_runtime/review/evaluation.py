@@ -2,11 +2,11 @@
 
 from collections import Counter
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from ways_runtime.library.labels import Turn
+from ways_runtime.library.labels import Turn, is_golden
 from ways_runtime.matching.decision import Decision
 from ways_runtime.review.figures import Bootstrap, acceptable, figures, intervals, tally
 from ways_runtime.scan.query import Query
@@ -51,6 +51,8 @@ def run_turn(scanner: Scanner, turn: Turn, project: Path | None = None) -> Resul
     """As the first turn of a conversation: nothing has been shown yet."""
     query = Query.of_turn(turn)
     situation = Situation(query.usual_scope, project)
+    if is_golden(turn) and turn.expect:
+        situation = _where_it_applies(turn.expect[0], scanner, situation)
     decision = scanner.scan(query, situation, everyone=False)
     in_play = scanner.in_play(situation).by_id
     outcomes: dict[str, str] = {
@@ -67,6 +69,17 @@ def run_turn(scanner: Scanner, turn: Turn, project: Path | None = None) -> Resul
     ]
     characters = sum(utf16_units(in_play[way].body) for way in decision.fired)
     return Result(turn, decision, characters, losses)
+
+
+def _where_it_applies(way_id: str, scanner: Scanner, situation: Situation) -> Situation:
+    """A golden prompt tests a way's wording, so its `when` and scope do not count against it."""
+    scope = situation.scope
+    for way in scanner.ways:
+        if way.id == way_id:
+            scopes = way.triggers.scopes or scanner.settings.default_scope
+            if scopes and scope not in scopes:
+                scope = scopes[0]
+    return replace(situation, scope=scope, waived=frozenset([way_id]))
 
 
 def summarise(

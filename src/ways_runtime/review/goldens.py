@@ -14,7 +14,7 @@ USUAL_FLOOR = 0.5
 HEADER = ("way", "goldens fired", "on others'", "on quiet", "taken by", "examples", "characters")
 
 _REMEDIES = {
-    "not-in-play": "check its `scope` and `when`, and that it is switched on",
+    "not-in-play": "switch it on, or remove its golden prompts",
     "no trigger": "give it a `description` and a `vocabulary`",
     "keyword-gated": "teach it prompts like this one, or set `pattern_strict`",
     "not-confirmed": "open its body with a sentence on when it applies",

@@ -5,6 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
+from ways_runtime.library.examples import same_words
 from ways_runtime.library.pattern import Pattern
 from ways_runtime.library.way import POSTCHECK, Triggers, Way
 from ways_runtime.matching.overlap import Overlap
@@ -56,6 +57,15 @@ class InPlay:
     @cached_property
     def examples(self) -> Overlap:
         return Overlap([" ".join(e.prompt for e in way.examples if e.fires) for way in self.ways])
+
+    @cached_property
+    def by_example(self) -> dict[str, list[tuple[int, bool]]]:
+        """For an example's words, each way that has it, and whether it should fire."""
+        owners: dict[str, list[tuple[int, bool]]] = {}
+        for index, way in enumerate(self.ways):
+            for example in way.examples:
+                owners.setdefault(same_words(example.text), []).append((index, example.fires))
+        return owners
 
     def _alias_overlap(self, headings: list[str]) -> Overlap:
         """Aliases are too short to tell which words are common, so the bodies help to."""

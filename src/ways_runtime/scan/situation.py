@@ -16,10 +16,14 @@ class Situation:
     project: Path | None = None
     shown: frozenset[str] = frozenset()
     """The ways that the agent already has."""
+    waived: frozenset[str] = frozenset()
+    """The ways whose `when` is taken to hold."""
     embedding_seconds: float = math.inf
 
     def meets(self, triggers: Triggers, way: Way) -> bool:
         """Whether every `when` condition holds."""
+        if way.id in self.waived:
+            return True
         if triggers.when_project and not self._is_project(triggers.when_project):
             return False
         return not triggers.when_file_exists or self.has_file(triggers.when_file_exists, way)

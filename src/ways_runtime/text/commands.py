@@ -3,8 +3,9 @@
 import re
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
-from ways_runtime.text.shell import QUOTED, Code, SimpleCommand, parse_script
+from ways_runtime.text.shell import QUOTED, SHELLS, Code, SimpleCommand, parse_script
 
 _BEFORE_A_COMMAND = ("if", "then", "elif", "else", "while", "until", "do", "!", "{")
 # Each wrapper runs the command that follows it. Beside it are its options that take a value.
@@ -27,7 +28,6 @@ _WRAPPERS = {
 }
 # These name a time or a host before the command.
 _WITH_AN_OPERAND = ("timeout", "ssh")
-_SHELLS = ("sh", "bash", "zsh", "dash")
 # Tools that take options before their subcommand, with those that take a value.
 _TOOLS = {
     **dict.fromkeys(("terraform", "tofu", "cargo", "go", "pip", "pip3", "systemctl"), ""),
@@ -45,7 +45,14 @@ _TOOLS = {
 }
 _ONLY_GRAMMAR = (*_BEFORE_A_COMMAND, "fi", "done", "esac", "}", "for", "case")
 # With one of these options, a program that otherwise only reads changes something.
-_WRITING_OPTIONS = {"find": ("-delete", "-fprint"), "sed": ("-i", "--in-place"), "sort": ("-o",)}
+_WRITING_OPTIONS = {
+    "find": re.compile("-delete|-fprint"),
+    "fd": re.compile("-[xX]|--exec"),
+    "sed": re.compile("-[a-zA-Z]*i|--in-place"),
+    "awk": re.compile("inplace"),
+    "sort": re.compile("-o|--output"),
+    "git": re.compile("-[dD]$|--delete|--output"),
+}
 _ASSIGNMENT = re.compile(r"[A-Za-z_]\w*\+?=")
 _MOST_WRAPPERS = 8
 _DEEPEST_SHELL = 3
@@ -62,8 +69,8 @@ class Run:
     writes_a_file: bool
 
     def only_reads(self, read_only: Collection[str]) -> bool:
-        writing = _WRITING_OPTIONS.get(self.words[0], ())
-        if self.writes_a_file or any(word.startswith(writing) for word in self.words):
+        writing = _WRITING_OPTIONS.get(self.words[0])
+        if self.writes_a_file or (writing and any(map(writing.match, self.words))):
             return False
         return any(" ".join(self.words[:count]) in read_only for count in range(1, 5))
 
@@ -145,8 +152,11 @@ def _past_options(words: Sequence[str], at: int, with_values: str) -> int:
 
 def _inner_script(words: Sequence[str], *, wrapped: bool) -> str | None:
     """Quoted text that is run after all, as by `bash -c "…"` or `ssh host "…"`."""
-    if _bare(words[0]) in _SHELLS and len(words) > 2 and re.fullmatch(r"-\w*c", words[1]):
-        return words[2]
+    has_shell = False
+    for word, following in pairwise(words):
+        if has_shell and re.fullmatch(r"-\w*c", word):
+            return following
+        has_shell = has_shell or _bare(word) in SHELLS
     if words[0] == "eval" and len(words) == 2:
         return words[1]
     if wrapped and " " in words[0] and not words[0].startswith(("/", ".", "$")):

@@ -8,12 +8,13 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 QUOTED = "\0"
+SHELLS = ("sh", "bash", "zsh", "dash")
 # Past this many, a script is a program that is being written, and the rest goes unread.
 _MOST_COMMANDS = 256
 
 _TOKEN = re.compile(
     r"""
-      (?P<space> [ \t]+ | \\\n )
+      (?P<space> [ \t]+ )
     | (?P<comment> (?<![^\s;&|(]) \#[^\n]* )
     | (?P<plain> \$?\(\([^()]*+\)\) | \$\{[^{}]*+\} | \\. | [^\s'"`$()<>;&|\\]+ )
     | (?P<single_quoted> '[^']*+'? )
@@ -72,7 +73,7 @@ class _Open:
 
 def parse_script(text: str) -> Script:
     """Never fails: a quote or a here-document that is left open runs to the end."""
-    return _Parser(text).parse()
+    return _Parser(text.replace("\\\n", "")).parse()
 
 
 class _Parser:
@@ -122,10 +123,17 @@ class _Parser:
                 command.in_double_quotes = True
             case "substitution":
                 self._open.append(_Open(closed_by="`" if token[0] == "`" else ")"))
-            case "here_document":
+            case "here_document" if not self._reads_commands(command):
                 self._awaited_last_lines.append(token["last_line"])
             case "write":
                 command.writes = True
+
+    def _reads_commands(self, command: _Open) -> bool:
+        """A here-document that is fed to a shell is run, so it is read like any other lines."""
+        words = [self._text[start:end] for start, end in command.spans[-4:-1]]
+        while words and words[-1].startswith("-"):
+            words.pop()
+        return words[-2:-1] == ["ssh"] or (bool(words) and words[-1].rpartition("/")[2] in SHELLS)
 
     def _read_double_quoted(self) -> None:
         """Up to the closing quote, or to a `$(`, whose inside is a command like any other."""

@@ -7,15 +7,15 @@ import numpy as np
 
 from ways_runtime.bundle.encoder import Floats
 from ways_runtime.bundle.manifest import MULTILINGUAL
+from ways_runtime.library.examples import same_words
 from ways_runtime.rules.fitted.texts import TurnTexts, asked_for
 from ways_runtime.scan.embedded import Embedded
 from ways_runtime.scan.rule import Case
+from ways_runtime.text.excerpt import with_response
 from ways_runtime.text.mask import clip
 
 # A counter-example starts to count when it is this nearly as close as anything for the way.
 _COUNTER_MARGIN = 0.05
-# Texts this close have the same words, give or take a mark.
-_SAME_WORDS = 0.98
 FROM_EXAMPLES = ("centre", "closest_example", "example_words", "counter_example", "example_count")
 
 
@@ -61,10 +61,16 @@ def compare(
         # More examples give a closer one by chance alone, which this lets the fit take off again.
         "example_count": np.broadcast_to(np.log1p(counts), profile.shape),
     }
-    whole_turn = [0, -1] if texts.exchange else [0]
-    taught = (positive[whole_turn] > _SAME_WORDS).any(axis=0).astype(float)
-    taught[(negative[whole_turn] > _SAME_WORDS).any(axis=0)] = -1
-    return Comparison(texts, similarities, _keywords_asked_for(case), taught)
+    return Comparison(texts, similarities, _keywords_asked_for(case), _taught(case))
+
+
+def _taught(case: Case) -> Floats:
+    taught = np.zeros(len(case.in_play.ways))
+    said = clip(case.query.words)
+    for text in (said, with_response(said, case.query.context)):
+        for way, fires in case.in_play.by_example.get(same_words(text), ()):
+            taught[way] = 1 if fires else -1
+    return taught
 
 
 def _keywords_asked_for(case: Case) -> Floats:

@@ -15,8 +15,9 @@ _MOST_STATEMENTS = 6
 _FILE_NAME = re.compile(r"(?<!\S)(?:[^\s/]*/\S+|@\S+|[^\s.]+\.[a-z]{1,4}\b\S*)")
 # Most turns that open so need no way, and the encoder would hold that against those that do.
 _OPENING = re.compile(
-    r"(?:(?:ok(?:ay)?|yes|yeah|yep|sure|good|great|nice|cool|perfect|fine|alright|thanks|thank you"
-    r"|looks good|that works|go ahead and|now|then|also|and|so|btw|please)[\s,.!:;-]+)+"
+    r"(?:(?:good|great|nice|cool|perfect|fine|sure)(?:[,.!:;]+| -) +"
+    r"|(?:ok(?:ay)?|yes|yeah|yep|alright|thanks|thank you|looks good|that works|go ahead and"
+    r"|now|then|also|and|so|btw|please)(?:[,.!:;]*| -) +)+"
     r"(?=\w+\W+\w)",
     re.IGNORECASE,
 )
