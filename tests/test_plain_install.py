@@ -6,6 +6,7 @@ import sys
 import pytest
 
 from support.claude import Claude
+from support.files import write
 from support.programs import REPOSITORY, eventually, run
 from ways_runtime.hooks import residents
 
@@ -48,8 +49,8 @@ def test_a_resident_gives_way_to_newer_code(wheel, user, tmp_path):
     claude = Claude(user, user.installed_command())
     claude.prompt("hello")
     old = residents.running()
-    with next(tmp_path.glob("venv/lib/*/site-packages/ways_runtime/limits.py")).open("a") as file:
-        file.write("# The next release.\n")
+    module = next(tmp_path.glob("venv/lib/*/site-packages/ways_runtime/limits.py"))
+    write(module.with_suffix(".new"), f"{module.read_text()}# The next release.\n").replace(module)
     assert "# Flaky tests" in claude.prompt(FLAKY).context
     claude.prompt("hello again")
     assert eventually(residents.running) != old

@@ -119,7 +119,7 @@ class Finder:
     ) -> Findings:
         situation = replace(situation, embedding_seconds=self._embedding_seconds())
         decision = self._scanner.scan(query, situation, everyone=False)
-        in_play = self._scanner.in_play(situation).by_id
+        ways = self._scanner.by_id
         self._conversation.advance("scans")
         seen = {"lane": kind, **_inputs(query, decision)}
         # Even a prompt that came near no way is kept, since `ways teach --last` is for just those.
@@ -131,10 +131,10 @@ class Finder:
         for candidate in decision.candidates:
             evidence = {**_numbers(candidate), **seen}
             if candidate.channel:
-                offers.append(Offer(in_play[candidate.way], candidate.channel, evidence, judged_on))
+                offers.append(Offer(ways[candidate.way], candidate.channel, evidence, judged_on))
             elif candidate.outcome in _SHORTFALLS:
                 self._conversation.log(_SHORTFALLS[candidate.outcome], candidate.way, **evidence)
-        checks = [CheckOffer(in_play[way], match, seen) for way, match in decision.checks.items()]
+        checks = [CheckOffer(ways[way], match, seen) for way, match in decision.checks.items()]
         return Findings(tuple(offers), tuple(checks), decision.faults)
 
 

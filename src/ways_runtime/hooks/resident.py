@@ -43,7 +43,7 @@ def serve(listener: socket.socket, name: str) -> None:
             listener.settimeout(sleep)
             try:
                 connection = listener.accept()[0]
-                if source.has_changed():
+                if source.was_replaced():
                     # Left with no answer, this client works alone. The next starts a new resident.
                     connection.close()
                     break
@@ -51,7 +51,7 @@ def serve(listener: socket.socket, name: str) -> None:
                 last_call, sleep = time.monotonic(), _FIRST_SLEEP_SECONDS
             except TimeoutError:
                 left = last_call + answerer.result().idle_seconds - time.monotonic()
-                if left <= 0 or stamp(path) != own:
+                if left <= 0 or stamp(path) != own or source.has_changed():
                     break
                 sleep = min(left, _LONGEST_SLEEP_SECONDS)
         if stamp(path) == own:

@@ -112,14 +112,16 @@ def _candidate(
         threshold = thresholds.boosted
 
     candidate = Candidate(
-        way.id, str(way.source), "below-threshold", matched=hit.text if hit else None
+        way=way.id,
+        source=str(way.source),
+        outcome="below-threshold",
+        score=probability,
+        probability=probability,
+        threshold=None if probability is None else threshold,
+        matched=hit.text if hit else None,
     )
-    if probability is not None:
-        candidate = replace(
-            candidate, score=probability, probability=probability, threshold=threshold
-        )
-        if evidence.explain:
-            candidate = evidence.explain(candidate, index)
+    if evidence.explain and probability is not None:
+        candidate = evidence.explain(candidate, index)
     if evidence.late:
         candidate = _with_late_verdict(candidate, evidence.late, index)
 

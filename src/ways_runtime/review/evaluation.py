@@ -74,11 +74,10 @@ def run_turn(scanner: Scanner, turn: Turn, project: Path | None = None) -> Resul
 def _where_it_applies(way_id: str, scanner: Scanner, situation: Situation) -> Situation:
     """A golden prompt tests a way's wording, so its `when` and scope do not count against it."""
     scope = situation.scope
-    for way in scanner.ways:
-        if way.id == way_id:
-            scopes = way.triggers.scopes or scanner.settings.default_scope
-            if scopes and scope not in scopes:
-                scope = scopes[0]
+    if way_id in scanner.by_id:
+        scopes = scanner.by_id[way_id].triggers.scopes or scanner.settings.default_scope
+        if scopes and scope not in scopes:
+            scope = scopes[0]
     return replace(situation, scope=scope, waived=frozenset([way_id]))
 
 

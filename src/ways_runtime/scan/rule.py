@@ -27,6 +27,8 @@ class Case:
     hits: Mapping[int, Hit]
     embedding_seconds: float
     """How long it may spend on ways that have no vectors yet."""
+    in_full: bool = False
+    """Whether a person will read the reasons."""
 
     def as_in_agent_ways(self) -> "Case":
         """There, a `pattern` that hits a command's description fires, whatever the meaning."""

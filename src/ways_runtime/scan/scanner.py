@@ -44,6 +44,7 @@ class Scanner:
         self.ways = sorted(
             (way for way in library.ways if settings.switched_on(way.id)), key=lambda way: way.id
         )
+        self.by_id = {way.id: way for way in self.ways}
         self.rule_name, rule = choose_rule(settings, bundle)
         self._keyword_only: Rule = registry.load(registry.KEYWORD_ONLY)(None, settings)
         self.rule: Rule = self._keyword_only
@@ -82,9 +83,8 @@ class Scanner:
         only_looks = query.only_looks(self.settings.read_only_commands)
         hits = find_hits(query, in_play, by_pattern=not only_looks)
         excerpt = Excerpt("") if only_looks else query.excerpt(self.sizes)
-        weighing = self._weigh(
-            Case(query, excerpt, in_play, hits.ways, situation.embedding_seconds)
-        )
+        case = Case(query, excerpt, in_play, hits.ways, situation.embedding_seconds, everyone)
+        weighing = self._weigh(case)
         if query.surface == "bash":
             weighing = _for_a_command(weighing, in_play)
         candidates = decide(

@@ -35,6 +35,9 @@ class Situation:
         confined_to = way.root.confined_to
         if confined_to and (os.path.isabs(pattern) or ".." in Path(pattern).parts):
             return False
+        if not glob.has_magic(pattern):
+            path = os.path.join(self.project, pattern)
+            return os.path.lexists(path) and (not confined_to or is_inside(Path(path), confined_to))
         return any(
             not confined_to or is_inside(self.project / name, confined_to)
             for spelling in (glob.escape(pattern), pattern)

@@ -54,8 +54,8 @@ def compare(
         "profile": profile,
         "words": np.array([wording.scores(text) for text in asked]),
         "alias": embedded.aliases.cosines(vectors)[:, in_play.columns] - profile,
-        "centre": np.nan_to_num(centre - profile),
-        "closest_example": np.nan_to_num(closest - profile),
+        "centre": np.where(counts > 0, centre - profile, 0),
+        "closest_example": closest - profile,
         "example_words": np.array([in_play.examples.scores(text) for text in asked]) * (counts > 0),
         "counter_example": np.fmax(negative - closest + _COUNTER_MARGIN, 0),
         # More examples give a closer one by chance alone, which this lets the fit take off again.
@@ -67,7 +67,10 @@ def compare(
 def _taught(case: Case) -> Floats:
     taught = np.zeros(len(case.in_play.ways))
     said = clip(case.query.words)
-    for text in (said, with_response(said, case.query.context)):
+    texts = [said]
+    if case.query.context:
+        texts.append(with_response(said, case.query.context))
+    for text in texts:
         for way, fires in case.in_play.by_example.get(same_words(text), ()):
             taught[way] = 1 if fires else -1
     return taught

@@ -29,7 +29,9 @@ class Scored:
         self._vectors = vectors.encode(lane, texts.all)
         self._numbers = numbers
         self._comparison = compare(case, texts, self._vectors, self._embedded, lane)
-        self._logits = logits(self._comparison, numbers, self.scorer)
+        self._affinities = affinities(self._comparison, numbers.affinity, numbers.rival)
+        self._parts = logit_parts(self._comparison, self._affinities, self.scorer)
+        self._logits = logits(self._comparison, self._parts, self.scorer)
 
     def evidence(self) -> Evidence:
         probabilities = {CHANNEL: sigmoid(self._logits)}
@@ -37,9 +39,13 @@ class Scored:
         return Evidence(case.in_play.ways, case.hits, probabilities, explain=self._explain)
 
     def _explain(self, candidate: Candidate, way: int) -> Candidate:
-        """The features are given as they would be with no examples, and `examples` is the rest."""
-        contributions = {name: float(part[way]) for name, part in self._plain_parts.items()}
-        contributions["examples"] = float(self._logits[way]) - sum(contributions.values())
+        """Telling apart what the examples add takes a second pass, which a hook does without."""
+        parts, rest = self._parts, "taught"
+        if self._case.in_full:
+            parts, rest = self._parts_without_examples, "examples"
+        contributions = dict(zip(self.scorer.weights, parts[:, way].tolist(), strict=True))
+        contributions["bias"] = self.scorer.bias
+        contributions[rest] = float(self._logits[way]) - sum(contributions.values())
         text = int(self._affinities[:, way].argmax())
         return replace(
             candidate,
@@ -49,12 +55,10 @@ class Scored:
         )
 
     @cached_property
-    def _plain_parts(self) -> dict[str, Floats]:
-        return logit_parts(self._comparison.without_examples(), self._numbers, self.scorer)
-
-    @cached_property
-    def _affinities(self) -> Floats:
-        return affinities(self._comparison, self._numbers.affinity, self._numbers.rival)
+    def _parts_without_examples(self) -> Floats:
+        plain = self._comparison.without_examples()
+        affinity = affinities(plain, self._numbers.affinity, self._numbers.rival)
+        return logit_parts(plain, affinity, self.scorer)
 
     def _closest_example(self, way: int, text: int) -> dict[str, object] | None:
         rows = self._embedded.examples[self._case.in_play.columns[way]]

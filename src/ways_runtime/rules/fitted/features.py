@@ -6,7 +6,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from ways_runtime.bundle.encoder import Floats
-from ways_runtime.bundle.fitted import FittedNumbers, Scorer
+from ways_runtime.bundle.fitted import Scorer
 from ways_runtime.rules.fitted.comparison import Comparison
 
 # Below this, a way has lost, and by how much says nothing more.
@@ -47,15 +47,15 @@ def features(comparison: Comparison, affinity: Floats) -> dict[str, Floats | flo
     }
 
 
-def logit_parts(
-    comparison: Comparison, numbers: FittedNumbers, scorer: Scorer
-) -> dict[str, Floats]:
-    values = features(comparison, affinities(comparison, numbers.affinity, numbers.rival))
-    each_way = np.ones_like(comparison.keyword)
-    parts = {name: weight * values[name] * each_way for name, weight in scorer.weights.items()}
-    return parts | {"bias": scorer.bias * each_way}
+def logit_parts(comparison: Comparison, affinity: Floats, scorer: Scorer) -> Floats:
+    """Features by ways, in the order of the scorer's weights."""
+    values = features(comparison, affinity)
+    parts = np.empty((len(scorer.weights), affinity.shape[1]))
+    for row, (name, weight) in enumerate(scorer.weights.items()):
+        parts[row] = weight * values[name]
+    return parts
 
 
-def logits(comparison: Comparison, numbers: FittedNumbers, scorer: Scorer) -> Floats:
-    fitted: Floats = np.sum(list(logit_parts(comparison, numbers, scorer).values()), axis=0)
-    return fitted + _TAUGHT_WEIGHT * comparison.taught
+def logits(comparison: Comparison, parts: Floats, scorer: Scorer) -> Floats:
+    total: Floats = parts.sum(axis=0) + scorer.bias + _TAUGHT_WEIGHT * comparison.taught
+    return total
