@@ -41,7 +41,8 @@ def user(tmp_path, monkeypatch):
     for folder in (user.home, user.project):
         folder.mkdir()
     monkeypatch.setenv("WAYS_HOME", str(user.home))
-    monkeypatch.setenv("CLAUDE_CONFIG_DIR", str(user.claude))
+    for name, folder in user.client_folders.items():
+        monkeypatch.setenv(name, folder)
     monkeypatch.chdir(user.project)
     yield user
     residents.stop_all()

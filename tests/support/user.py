@@ -16,6 +16,20 @@ class User:
     project: Path
 
     @property
+    def account(self):
+        """What other programs take for the home folder."""
+        return self.home.parent / "account"
+
+    @property
+    def client_folders(self):
+        return {
+            "CLAUDE_CONFIG_DIR": str(self.claude),
+            "CODEX_HOME": str(self.account / ".codex"),
+            "GEMINI_CLI_HOME": str(self.account),
+            "XDG_CONFIG_HOME": str(self.account / ".config"),
+        }
+
+    @property
     def ways(self):
         return self.home / "ways"
 

@@ -1,0 +1,197 @@
+"""The four real clients, each pointed at the scripted model and at nothing else."""
+
+import json
+import os
+import subprocess
+from pathlib import Path
+
+from support.files import write
+from support.programs import REPOSITORY
+
+INSTALLED = REPOSITORY / "tests/clients/node_modules/.bin"
+_KEY = "not-a-real-key"
+_SECONDS = 180
+
+
+class Client:
+    name = ""
+
+    def __init__(self, user, model):
+        self.user = user
+        self.model = model
+        self.folder = user.project
+
+    def say(self, prompt, *replies, resume=False, options=()):
+        """One turn. Each reply is a tool call, or a list of them. Returns the model's last input."""
+        self.plan("main", *replies)
+        before = len(self.model.sent_to())
+        output = self.run(*self.arguments(prompt, resume), *options)
+        assert len(self.model.sent_to()) > before + len(replies), output[-3000:]
+        return self.model.sent_to()[-1]
+
+    def plan(self, agent, *replies):
+        self.model.plans[agent] = [own if isinstance(own, list) else [own] for own in replies]
+
+    def run(self, *arguments):
+        # A pipe would stay open for as long as anything that the client started.
+        log = self.user.account / "client.log"
+        with log.open("w") as output:
+            done = subprocess.run(
+                [INSTALLED / self.name, *arguments],
+                cwd=self.folder,
+                env=self.environment(),
+                stdin=subprocess.DEVNULL,
+                stdout=output,
+                stderr=output,
+                timeout=_SECONDS,
+            )
+        assert done.returncode == 0, log.read_text()[-3000:]
+        return log.read_text()
+
+    def environment(self):
+        scratch = self.user.account / "tmp"
+        scratch.mkdir(parents=True, exist_ok=True)
+        return {
+            **self.user.client_folders,
+            "HOME": str(self.user.account),
+            "TMPDIR": str(scratch),
+            "PWD": str(self.folder),
+            "PATH": os.environ["PATH"],
+            "SHELL": "/bin/bash",
+            "LANG": "C.UTF-8",
+            "HTTP_PROXY": self.model.url,
+            "HTTPS_PROXY": self.model.url,
+            "NO_PROXY": "127.0.0.1",
+            **self.own_environment(),
+        }
+
+
+class ClaudeCode(Client):
+    name = "claude"
+    allowed = "Bash,Write,Agent,Skill"
+
+    def arguments(self, prompt, resume):
+        return ["-p", prompt, f"--allowedTools={self.allowed}", *(["--continue"] * resume)]
+
+    def own_environment(self):
+        return {
+            "ANTHROPIC_BASE_URL": self.model.url,
+            "ANTHROPIC_AUTH_TOKEN": _KEY,
+            "ANTHROPIC_MODEL": "sonnet",
+            "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
+        }
+
+    def shell(self, command):
+        return "Bash", {"command": command}
+
+    def write(self, path, text="text"):
+        return "Write", {"file_path": str(self.folder / path), "content": text}
+
+    def delegate(self, task, **given):
+        self.model.plans.setdefault(task, [])
+        return "Agent", {"prompt": task, "description": "Help out", **given}
+
+
+class Codex(Client):
+    name = "codex"
+    skips_review = True
+
+    def arguments(self, prompt, resume):
+        waiver = ["--dangerously-bypass-hook-trust"] * self.skips_review
+        start = ["exec", *(["resume", "--last"] * resume), "--skip-git-repo-check"]
+        return [*start, *waiver, *self.settings(), prompt]
+
+    def settings(self):
+        settings = {
+            "model": "gpt-6.3-astra",
+            "model_provider": "scripted",
+            "model_providers.scripted.name": "scripted",
+            "model_providers.scripted.base_url": f"{self.model.url}/v1",
+            "sandbox_mode": "danger-full-access",
+            "analytics.enabled": False,
+            "features.plugins": False,
+        }
+        return [f"--config={key}={json.dumps(value)}" for key, value in settings.items()]
+
+    def own_environment(self):
+        Path(self.user.client_folders["CODEX_HOME"]).mkdir(parents=True, exist_ok=True)
+        return {}
+
+    def shell(self, command):
+        return "exec_command", {"cmd": command}
+
+    def write(self, path, text="text"):
+        return "apply_patch", f"*** Begin Patch\n*** Add File: {path}\n+{text}\n*** End Patch\n"
+
+    def delegate(self, task):
+        self.model.plans.setdefault(task, [])
+        name = f"helper{len(self.model.plans)}"
+        return "spawn_agent", {"message": task, "task_name": name, "fork_turns": "none"}
+
+
+class Gemini(Client):
+    name = "gemini"
+
+    def arguments(self, prompt, resume):
+        return ["--model=gemini-2.5-pro", "--yolo", "-p", prompt, *(["--resume=latest"] * resume)]
+
+    def own_environment(self):
+        # As the machine's settings, so that the user's file holds only what a test put there.
+        settings = {
+            "security": {"auth": {"selectedType": "gemini-api-key"}},
+            "privacy": {"usageStatisticsEnabled": False},
+            "general": {"enableAutoUpdate": False},
+        }
+        file = write(self.user.account / "gemini-system.json", json.dumps(settings))
+        return {
+            "GEMINI_CLI_SYSTEM_SETTINGS_PATH": str(file),
+            "GEMINI_CLI_TRUST_WORKSPACE": "true",
+            "GEMINI_API_KEY": _KEY,
+            "GOOGLE_GEMINI_BASE_URL": self.model.url,
+        }
+
+    def shell(self, command):
+        return "run_shell_command", {"command": command}
+
+    def write(self, path, text="text"):
+        return "write_file", {"file_path": str(self.folder / path), "content": text}
+
+    def delegate(self, task):
+        finish = "complete_task", {"result": {"response": "Finished."}}
+        self.model.plans.setdefault(task, []).append([finish])
+        return "invoke_agent", {"agent_name": "generalist", "prompt": task}
+
+
+class OpenCode(Client):
+    name = "opencode"
+
+    def arguments(self, prompt, resume):
+        return ["run", *(["--continue"] * resume), prompt]
+
+    def own_environment(self):
+        server = {"baseURL": f"{self.model.url}/v1", "apiKey": _KEY}
+        settings = {
+            "model": "anthropic/claude-sonnet-4-6",
+            "enabled_providers": ["anthropic"],
+            "provider": {"anthropic": {"options": server}},
+            "permission": "allow",
+        }
+        unwanted = ("AUTOUPDATE", "DEFAULT_PLUGINS", "LSP_DOWNLOAD", "MODELS_FETCH")
+        return {
+            **{f"OPENCODE_DISABLE_{feature}": "1" for feature in unwanted},
+            "OPENCODE_CONFIG_CONTENT": json.dumps(settings),
+            "npm_config_offline": "true",
+        }
+
+    def shell(self, command):
+        return "bash", {"command": command, "description": ""}
+
+    def write(self, path, text="text"):
+        return "write", {"filePath": str(self.folder / path), "content": text}
+
+    def delegate(self, task):
+        self.model.plans.setdefault(task, [])
+        return "task", {"prompt": task, "description": "Help out", "subagent_type": "general"}
+
+
+CLIENTS = {client.name: client for client in (ClaudeCode, Codex, Gemini, OpenCode)}
