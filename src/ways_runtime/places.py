@@ -2,11 +2,15 @@
 
 import hashlib
 import os
+import stat
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
+PROJECT_SETTINGS = ".claude/ways.yaml"
+PROJECT_WAYS = ".claude/ways"
 _APP = "ways-runtime"
 
 
@@ -65,8 +69,29 @@ class Places:
 
 def current_project(environment: Mapping[str, str]) -> Path:
     """For a command that is run by hand, or by one of a way's scripts."""
-    return project_at(environment.get("CLAUDE_PROJECT_DIR") or ".")
+    return project_at(environment.get("CLAUDE_PROJECT_DIR") or ".", Places.of(environment))
 
 
-def project_at(folder: str) -> Path:
-    return Path(os.path.realpath(folder))
+def project_at(folder: str, places: Places) -> Path:
+    """An agent may start in a subfolder.
+
+    The project is the nearest folder that has ways, settings or a bundle of its own, or else is
+    the root of a repository. The search stops short of the home folder, and of other people's.
+    """
+    start = candidate = os.path.realpath(folder)
+    home = os.path.expanduser("~")
+    with suppress(OSError):
+        owner = os.stat(start).st_uid
+        while candidate not in (home, "/") and _belongs_to(candidate, owner):
+            signs = [f"{candidate}/{sign}" for sign in (".git", PROJECT_WAYS, PROJECT_SETTINGS)]
+            if any(os.access(sign, os.F_OK) for sign in signs):
+                return Path(candidate)
+            if places.installed_bundle(Path(candidate)).is_symlink():
+                return Path(candidate)
+            candidate = os.path.dirname(candidate)
+    return Path(start)
+
+
+def _belongs_to(folder: str, owner: int) -> bool:
+    found = os.stat(folder)
+    return found.st_uid == owner and not found.st_mode & stat.S_ISVTX

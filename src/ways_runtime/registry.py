@@ -10,6 +10,9 @@ from typing import Any
 # See hosts/host.py.
 HOSTS = {
     "claude": "ways_runtime.hosts.claude:ClaudeCode",
+    "codex": "ways_runtime.hosts.codex:Codex",
+    "gemini": "ways_runtime.hosts.gemini:Gemini",
+    "opencode": "ways_runtime.hosts.opencode:OpenCode",
 }
 
 # See scan/rule.py. The keys are the values of the `fire_rule` setting.

@@ -1,18 +1,19 @@
 """`ways install`, and `ways uninstall`, which undoes it."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import click
 
+from ways_runtime import registry
 from ways_runtime.bundle.bundle import Bundle
 from ways_runtime.bundle.manifest import BundleError, Manifest
 from ways_runtime.cli.output import say
 from ways_runtime.hooks import residents
-from ways_runtime.hosts.host import host_named
-from ways_runtime.install import bundles, sources
+from ways_runtime.hosts.host import Site, host_named
+from ways_runtime.install import bundles, hosts, sources
 from ways_runtime.install.choices import Choices
 from ways_runtime.install.command import hook_command
 from ways_runtime.install.completion import complete
@@ -31,52 +32,111 @@ models_option = click.option(
     help="Take the encoders' files from this folder, and download nothing.",
 )
 _dry_run_option = click.option("--dry-run", is_flag=True, help="Say what would change, and stop.")
+_host_option = click.option(
+    "--host",
+    "names",
+    multiple=True,
+    type=click.Choice(list(registry.HOSTS)),
+    help="The coding agent. Repeat it for several.",
+)
 
 
 @click.command()
 @click.argument("source", metavar="[BUNDLE|URL]", required=False)
+@_host_option
+@click.option("--no-hooks", is_flag=True, help="Only the bundle, for use with the plugin.")
 @click.option("--language", metavar="CODE", help="The language of your prompts, if not English.")
 @models_option
 @project_option
 @_dry_run_option
 def install(
-    source: str | None, language: str | None, models: Path | None, for_project: bool, dry_run: bool
+    source: str | None,
+    names: Sequence[str],
+    no_hooks: bool,
+    language: str | None,
+    models: Path | None,
+    for_project: bool,
+    dry_run: bool,
 ) -> None:
     """Install the starter library, or BUNDLE, and register the hooks with your coding agent."""
+    if names and no_hooks:
+        raise click.UsageError("--host asks for hooks, and --no-hooks for none; give only one")
     places, project = Places.of(os.environ), current_project(os.environ)
-    scope = project if for_project else None
-    host, link = host_named(), places.installed_bundle(scope)
-    settings_file = host.hooks(places, scope).file  # If it cannot be read, nothing is changed.
+    site = Site(places, os.environ, project if for_project else None)
+    link = places.installed_bundle(site.project)
+    # Adding an agent must not swap a team's bundle for the starter.
+    keeps_bundle = (names or no_hooks) and not (source or language) and _is_whole(link)
+    if not no_hooks:
+        names = list(dict.fromkeys(names)) or [registry.DEFAULT_HOST]
+    # If any of them cannot be read, nothing is changed.
+    files = {name: host_named(name).hooks(site).file for name in names}
     check_sqlite(places.store)
-    command = hook_command(os.environ)
-    with sources.fetched(source) as bundle:
-        _describe(bundle, link)
-        choices = Choices.of(bundle, places, project, link, language, is_starter=source is None)
-        for note in choices.notes:
-            say(note)
+    if keeps_bundle:
+        say(f"Keeping bundle {Manifest.read(link).id}.")
+        if not dry_run:
+            with _nothing_lost():
+                _try_out(link.resolve(), names)
+    else:
+        with sources.fetched(source) as bundle:
+            _describe(bundle, link)
+            choices = Choices.of(bundle, places, project, link, language, is_starter=source is None)
+            for note in choices.notes:
+                say(note)
+            if not dry_run:
+                with bundles.replacing(places, link) as home:
+                    put_in_place(bundle, source, home, choices, models, names)
+        say(f"{'Would put' if dry_run else 'Installed'} it at {link}.")
+    for name, file in files.items():
         if dry_run:
-            say(f"Would put it at {link}, and this hook in {settings_file}:\n  {command}")
+            say(f"Would put this hook in {file}:\n  {hook_command(os.environ, name)}")
         else:
-            with bundles.replacing(places, link) as home:
-                put_in_place(bundle, source, home, choices, models)
-            host.install(places, scope, command)
-            residents.stop_all()
-            say(f"Installed it at {link}, with hooks in {settings_file}.")
-            say(
-                f"Guidance starts with {host.title}'s next session; `ways status` says how it goes."
-            )
-    print_switch(host.advice(places, project, os.environ))
+            _register(name, site)
+    if not dry_run:
+        residents.stop_all()
+    for name in hosts.without_hooks(site):
+        if name not in names:
+            say(f"{host_named(name).title} is here too; `ways install --host {name}` serves it.")
+    print_switch(host_named().advice(Site(places, os.environ, project)))
 
 
 def put_in_place(
-    bundle: Bundle, source: str | None, home: Path, choices: Choices, models: Path | None
+    bundle: Bundle,
+    source: str | None,
+    home: Path,
+    choices: Choices,
+    models: Path | None,
+    names: Sequence[str] = (),
 ) -> None:
     with _nothing_lost():
         complete(bundle, home, choices, models, say)
-        fired = prove(home, host_named(), hook_command(os.environ), os.environ)
+        _try_out(home, names)
     sources.remember(source, home)
+
+
+def _try_out(bundle: Path, names: Sequence[str]) -> None:
+    for name in names or [registry.DEFAULT_HOST]:
+        fired = prove(bundle, host_named(name), hook_command(os.environ, name), os.environ)
     if fired:
         say(f"In a trial, the hook fired {fired} by meaning.")
+
+
+def _register(name: str, site: Site) -> None:
+    host = host_named(name)
+    host.install(site, hook_command(os.environ, name))
+    hooks = host.hooks(site)
+    say(f"Put the hooks in {hooks.file}.")
+    for problem in hooks.problems:
+        say(f"One more step: {problem}.", bold=True)
+    if not hooks.problems:
+        say(f"Guidance starts with {host.title}'s next session; `ways status` says how it goes.")
+
+
+def _is_whole(link: Path) -> bool:
+    try:
+        Bundle(link).verify()
+    except BundleError:
+        return False
+    return True
 
 
 def _describe(bundle: Bundle, link: Path) -> None:
@@ -104,25 +164,36 @@ def _nothing_lost() -> Iterator[None]:
 
 
 @click.command()
+@_host_option
 @project_option
 @_dry_run_option
-def uninstall(for_project: bool, dry_run: bool) -> None:
-    """Remove the hooks and the bundle that `ways install` added, and end the resident."""
+def uninstall(names: Sequence[str], for_project: bool, dry_run: bool) -> None:
+    """Remove the hooks of every agent, or of --host. The bundle goes with the last of them."""
     places, project = Places.of(os.environ), current_project(os.environ)
-    scope = project if for_project else None
-    host, link = host_named(), places.installed_bundle(scope)
-    hooks = host.hooks(places, scope)
-    found = {f"the hooks from {hooks.file}": hooks.command, f"{link}": link.is_symlink()}
-    removed = " and ".join(what for what, is_there in found.items() if is_there)
+    site = Site(places, os.environ, project if for_project else None)
+    link = places.installed_bundle(site.project)
+    served = dict(hosts.with_hooks(site))
+    leaving = {
+        name: host_named(name).hooks(site) for name in names or [registry.DEFAULT_HOST, *served]
+    }
+    removed = [f"the hooks from {hooks.file}" for hooks in leaving.values() if hooks.command]
+    is_last = served.keys() <= leaving.keys()
+    if is_last and link.is_symlink():
+        removed.append(str(link))
     if not dry_run:
-        host.uninstall(places, scope)
+        for name in leaving:
+            host_named(name).uninstall(site)
         residents.stop_all()
-        bundles.remove(places, link)
+        if is_last:
+            bundles.remove(places, link)
     if removed:
-        say(f"{'Would remove' if dry_run else 'Removed'} {removed}.")
+        say(f"{'Would remove' if dry_run else 'Removed'} {' and '.join(removed)}.")
         say(f"Your settings, your ways and the event log in {places.state} stay.")
     else:
         say(f"Nothing is installed {'in this project' if for_project else 'for this user'}.")
+    for name, hooks in leaving.items():
+        if hooks.by_plugin:
+            say(f"The plugin is still enabled; remove it in {host_named(name).title}.")
 
 
 def print_switch(steps: list[str]) -> None:

@@ -14,13 +14,12 @@ from ways_runtime.files import Document
 from ways_runtime.install.spare import spare_starter
 from ways_runtime.library.labels import Turn, WayNames, read_turns
 from ways_runtime.library.library import Library
-from ways_runtime.places import Places, current_project
+from ways_runtime.places import PROJECT_WAYS, Places, current_project
 from ways_runtime.problems import Problems, WaysError
 from ways_runtime.review.evaluation import Result, run_turn
 from ways_runtime.scan import repository
 from ways_runtime.scan.by_hand import open_by_hand
 from ways_runtime.scan.scanner import Scanner
-from ways_runtime.scan.workspace import PROJECT_WAYS
 from ways_runtime.settings import Settings
 
 

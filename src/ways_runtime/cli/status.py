@@ -58,7 +58,12 @@ def _summary(found: Json) -> Iterator[tuple[str, str]]:
     for name, lane in (bundle["lanes"] if bundle else {}).items():
         yield f"lane {name}", f"{lane['model']}: {_calibration(name, lane)}"
     yield "rule", found["fire_rule"]
-    yield "hooks", ", ".join(found["hooks"]) or "not installed"
+    for name, host in found["hosts"].items():
+        yield "hooks", f"{name}: {', '.join(host['files'])}"
+    if not found["hosts"]:
+        yield "hooks", "not installed"
+    for name in found["hosts_without_hooks"]:
+        yield "also here", f"{name}; `ways install --host {name}` serves it"
     running = f"running, pid {', '.join(map(str, pids))}"
     yield "resident", running if pids else "not running; a hook call starts it"
     if gate["mode"] == "off":

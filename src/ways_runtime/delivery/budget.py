@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from ways_runtime.text.safe import utf16_units
+from ways_runtime.text.room import Room
 
 SEPARATOR = "\n\n"
 _MIN_MACRO_UNITS = 2000
@@ -12,13 +12,14 @@ _FENCE_OR_HEADING = re.compile(r"^(?:(```|~~~)|#{1,6} )", re.MULTILINE)
 
 
 class Budget:
-    def __init__(self, room: int) -> None:
+    def __init__(self, room: Room) -> None:
+        self._room = room
         self._texts: list[str] = []
-        self._left = room
+        self._left = room.units
 
     def take(self, text: str) -> bool:
         """Add the text whole, or not at all."""
-        cost = utf16_units(text) + (len(SEPARATOR) if self._texts else 0)
+        cost = self._room.measure(text) + (len(SEPARATOR) if self._texts else 0)
         if cost > self._left:
             return False
         self._texts.append(text)
@@ -31,24 +32,21 @@ class Budget:
 
 
 def render(
-    body: str, source: Path, room: int, macro: str = "", *, macro_first: bool = False
+    body: str, source: Path, room: Room, macro: str = "", *, macro_first: bool = False
 ) -> str:
     """A way's text. One that a whole reply could not hold is cut, and says where the rest is."""
+    left = room.units
     if macro:
-        room -= len(SEPARATOR)
-        allowed = max(room - utf16_units(body), _MIN_MACRO_UNITS)
-        if utf16_units(macro) > allowed:
-            macro = _whole_sections(_head(macro, allowed - len(_MACRO_CUT))) + _MACRO_CUT
-        room -= utf16_units(macro)
-    if utf16_units(body) > room:
+        left -= len(SEPARATOR)
+        allowed = max(left - room.measure(body), _MIN_MACRO_UNITS)
+        if room.measure(macro) > allowed:
+            macro = _whole_sections(room.head(macro, allowed - len(_MACRO_CUT))) + _MACRO_CUT
+        left -= room.measure(macro)
+    if room.measure(body) > left:
         pointer = f"{SEPARATOR}[Cut to fit. The rest is in {source}]"
-        body = _whole_sections(_head(body, room - utf16_units(pointer))) + pointer
+        body = _whole_sections(room.head(body, left - room.measure(pointer))) + pointer
     parts = (macro, body) if macro_first else (body, macro)
     return SEPARATOR.join(filter(None, parts))
-
-
-def _head(text: str, units: int) -> str:
-    return text.encode("utf-16-le")[: 2 * max(units, 0)].decode("utf-16-le", "ignore")
 
 
 def _whole_sections(head: str) -> str:

@@ -12,7 +12,7 @@ from ways_runtime.delivery.refire import is_due
 from ways_runtime.delivery.relevance import RelevanceScreen
 from ways_runtime.delivery.scripts import Scripts
 from ways_runtime.matching import checks
-from ways_runtime.session.conversation import Marker
+from ways_runtime.session.conversation import OPENING_CHARS, Marker
 from ways_runtime.text.safe import utf16_units
 
 
@@ -73,7 +73,7 @@ class Delivery:
             reason = "budget"
         else:
             before = self._markers.get(way.id)
-            self._markers[way.id] = self._marker(before.fires if before else 0)
+            self._markers[way.id] = self._marker(text, before.fires if before else 0)
             self._conversation.mark("way", way.id, self._markers[way.id])
             self._recipient.log(
                 "way_redisclosed" if before else "way_fired",
@@ -104,11 +104,16 @@ class Delivery:
         numbers = {"score": round(score, 4), "match": round(offer.match, 4), "distance": distance}
         as_logged = Offer(way, "check", {**offer.evidence, **numbers})
         if self._budget.take(text):
-            self._conversation.mark("check", way.id, self._marker(earlier_fires))
+            self._conversation.mark("check", way.id, self._marker(text, earlier_fires))
             self._recipient.log("check_fired", as_logged, characters=utf16_units(text))
         else:
             self._recipient.log("way_suppressed", as_logged, reason="budget")
 
-    def _marker(self, earlier_fires: int) -> Marker:
-        scans = self._conversation.state.scans
-        return Marker(self._recipient.context.used, scans, earlier_fires + 1)
+    def _marker(self, text: str, earlier_fires: int) -> Marker:
+        return Marker(
+            tokens=self._recipient.context.used,
+            scan=self._conversation.state.scans,
+            fires=earlier_fires + 1,
+            opening=text.strip()[:OPENING_CHARS],
+            call=self._recipient.event.call,
+        )

@@ -3,19 +3,23 @@
 import queue
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
+from email.utils import parsedate_to_datetime
 from importlib import import_module
 from typing import Any, TypeVar
 
+from ways_runtime import values
 from ways_runtime.delivery.question import ANSWER_SCHEMA, INSTRUCTIONS, JudgeError
 from ways_runtime.limits import JUDGE_SECONDS
+from ways_runtime.problems import InvalidError
 from ways_runtime.settings import Settings
 
 T = TypeVar("T")
 
 _MOST_ANSWER_TOKENS = 1024
+_FLAGGED = "the server's moderation flagged this input"
 
 
 @dataclass(frozen=True)
@@ -23,12 +27,13 @@ class _Engine:
     package: str
     client: str
     base_url: str
-    model: str = "claude-haiku-4-5"
+    model: str
 
 
 _ENGINES = {
-    "anthropic": _Engine("anthropic", "Anthropic", "https://api.anthropic.com"),
-    "openai": _Engine("openai", "OpenAI", "https://api.openai.com/v1"),
+    "anthropic": _Engine("anthropic", "Anthropic", "https://api.anthropic.com", "claude-haiku-4-5"),
+    # A model that does not reason first, which would outlast the time limit.
+    "openai": _Engine("openai", "OpenAI", "https://api.openai.com/v1", "gpt-4.1-mini"),
     "openrouter": _Engine(
         "openai", "OpenAI", "https://openrouter.ai/api/v1", "anthropic/claude-haiku-4.5"
     ),
@@ -47,6 +52,9 @@ class Judge:
     def of(cls, settings: Settings, key: str) -> "Judge":
         engine = _ENGINES[settings.gate_engine]
         base_url = settings.gate_base_url or engine.base_url
+        if engine.package == "anthropic":
+            # That client adds the version itself.
+            base_url = base_url.rstrip("/").removesuffix("/v1")
         return cls(
             engine.package, engine.client, base_url, settings.gate_model or engine.model, key
         )
@@ -57,17 +65,17 @@ class Judge:
             _within(0, lambda: import_module(self.package))
 
     def ask(self, question: str, seconds_left: float) -> str:
-        """The answer's text. One try."""
-        deadline = time.monotonic() + seconds_left
-        client = _within(seconds_left, self._connect)
+        """The answer's text. One try, whose time includes importing the client."""
+        seconds = min(JUDGE_SECONDS, seconds_left)
+        deadline = time.monotonic() + seconds
+        client = _within(seconds, self._connect)
         if self.package == "anthropic":
             send = self._ask_anthropic
         else:
             send = self._ask_openai
         # Closing the client ends a request that we have given up on.
         with client:
-            seconds = min(JUDGE_SECONDS, deadline - time.monotonic())
-            return _within(seconds, lambda: send(client, question))
+            return _within(deadline - time.monotonic(), lambda: send(client, question))
 
     def _connect(self) -> Any:
         connect = getattr(import_module(self.package), self.client)
@@ -85,7 +93,7 @@ class Judge:
         )
         _raise_error_in_body(reply)
         if reply.stop_reason != "end_turn":
-            raise JudgeError("the model refused, or was cut off")
+            raise JudgeError("the model refused, or was cut off", is_lasting=False)
         return "".join(block.text for block in reply.content if block.type == "text")
 
     def _ask_openai(self, client: Any, question: str) -> str:
@@ -101,8 +109,9 @@ class Judge:
         )
         _raise_error_in_body(reply)
         choice = reply.choices[0]
+        _raise_error_in_body(choice)
         if choice.finish_reason != "stop" or choice.message.refusal:
-            raise JudgeError("the model refused, or was cut off")
+            raise JudgeError("the model refused, or was cut off", is_lasting=False)
         return str(choice.message.content)
 
 
@@ -111,7 +120,26 @@ def _raise_error_in_body(reply: object) -> None:
     if error:
         code = error.get("code") if isinstance(error, dict) else None
         status = code if isinstance(code, int) else None
-        raise JudgeError("the server reported an error inside an HTTP 200", status)
+        if _is_about_this_input(error):
+            raise JudgeError(_FLAGGED, is_lasting=False)
+        named = f"error {status}" if status else "an error"
+        raise JudgeError(f"the server reported {named} inside an HTTP 200", status)
+
+
+def _is_about_this_input(error: object) -> bool:
+    """OpenRouter's moderation answers 403, as it does for a key that may not be used."""
+    details = error.get("metadata") if isinstance(error, dict) else None
+    return isinstance(details, dict) and bool({"flagged_input", "reasons"} & details.keys())
+
+
+def _seconds_to_wait(headers: Mapping[str, str]) -> float | None:
+    with suppress(InvalidError):
+        return values.number(headers.get("retry-after-ms", "")) / 1000
+    with suppress(InvalidError):
+        return values.number(headers.get("retry-after", ""))
+    with suppress(ValueError, OverflowError):
+        return parsedate_to_datetime(headers.get("retry-after", "")).timestamp() - time.time()
+    return None
 
 
 def _within(seconds: float, work: Callable[[], T]) -> T:
@@ -140,7 +168,9 @@ def _described(error: Exception) -> JudgeError:
     if isinstance(error, ImportError):
         return JudgeError("its client is not installed; install ways-runtime with `[judge]`")
     response = getattr(error, "response", None)
+    if _is_about_this_input(getattr(error, "body", None)):
+        return JudgeError(_FLAGGED, is_lasting=False)
     if response is not None:
         status = response.status_code
-        return JudgeError(f"HTTP {status}", status, response.headers.get("retry-after", ""))
+        return JudgeError(f"HTTP {status}", status, _seconds_to_wait(response.headers))
     return JudgeError(f"the request failed with {type(error).__name__}")

@@ -6,12 +6,14 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
-from ways_runtime.hosts.event import Event, Transcript
+from ways_runtime.hosts.event import Event
+from ways_runtime.hosts.transcript import Transcript
 from ways_runtime.library.way import CORE_ID, Way
 from ways_runtime.problems import Fault
 from ways_runtime.scan.workspace import Workspace
 from ways_runtime.session.context import Context, read_context
 from ways_runtime.session.conversation import Conversation
+from ways_runtime.text.room import Room
 
 # Kept back from anything that waits, for claiming and replying.
 _CLOSING_SECONDS = 0.7
@@ -60,7 +62,7 @@ class Recipient:
     workspace: Workspace
     conversation: Conversation
     event: Event
-    room: int
+    room: Room
     """How much guidance the host's reply can carry."""
     environment: Mapping[str, str]
     deadline: float

@@ -1,6 +1,7 @@
 """What the judge is asked, and how its answer is read."""
 
 import json
+import re
 from collections.abc import Collection, Sequence
 from typing import Any
 
@@ -8,6 +9,7 @@ from ways_runtime.library.way import Way
 from ways_runtime.text.mask import mask
 
 PROMPT_CHARS = 1200
+_FENCED = re.compile(r"```(?:json)?(.*?)```", re.DOTALL | re.IGNORECASE)
 
 INSTRUCTIONS = (
     "A coding agent is about to be shown pieces of guidance. The user message is one JSON object: "
@@ -38,10 +40,19 @@ ANSWER_SCHEMA: dict[str, Any] = {
 class JudgeError(Exception):
     """No verdict. The message is ours alone: a server's words might repeat the key."""
 
-    def __init__(self, reason: str, status: int | None = None, retry_after: str = "") -> None:
+    def __init__(
+        self,
+        reason: str,
+        status: int | None = None,
+        retry_after: float | None = None,
+        *,
+        is_lasting: bool = True,
+    ) -> None:
         super().__init__(reason)
         self.status = status
         self.retry_after = retry_after
+        self.is_lasting = is_lasting
+        """False if it came of this one question, and says nothing about the next."""
 
 
 def question(prompt: str, ways: Sequence[Way]) -> str:
@@ -53,13 +64,16 @@ def question(prompt: str, ways: Sequence[Way]) -> str:
 
 def read_answer(answer: str, ids: Collection[str]) -> dict[str, float]:
     """P(yes) for each way."""
+    fenced = _FENCED.search(answer)
+    if fenced:
+        answer = fenced[1]
     try:
         verdicts = {verdict["id"]: _p_yes(verdict) for verdict in json.loads(answer)["verdicts"]}
     except (ValueError, KeyError, TypeError, AttributeError):
         raise JudgeError("the answer is not the JSON that was asked for") from None
     missing = [way for way in ids if way not in verdicts]
     if missing:
-        raise JudgeError(f"the answer has no verdict on {', '.join(missing)}")
+        raise JudgeError(f"the answer has no verdict on {', '.join(missing)}", is_lasting=False)
     return {way: verdicts[way] for way in ids}
 
 

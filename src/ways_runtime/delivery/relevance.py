@@ -1,28 +1,18 @@
 """The judge: a model may veto ways before they are shown. Any failure vetoes none."""
 
-import sqlite3
 import time
 from collections.abc import Sequence
-from contextlib import suppress
-from typing import NamedTuple
 
-from ways_runtime import values
+from ways_runtime.delivery import pauses
 from ways_runtime.delivery.judge import Judge
 from ways_runtime.delivery.offer import Offer, Recipient
 from ways_runtime.delivery.question import JudgeError, question, read_answer
 from ways_runtime.files import read_text
-from ways_runtime.problems import InvalidError, Problems
+from ways_runtime.problems import Problems
 from ways_runtime.scan.workspace import Workspace
 
 MOST_CANDIDATES = 8
 PASS_PROBABILITY = 0.3
-_PAUSE_SECONDS = {401: 900, 402: 900, 403: 900, 429: 60}
-_LONGEST_PAUSE_SECONDS = 24 * 60 * 60
-
-
-class Pause(NamedTuple):
-    until: float
-    status: int
 
 
 def configured_judge(workspace: Workspace) -> Judge | None:
@@ -33,17 +23,6 @@ def configured_judge(workspace: Workspace) -> Judge | None:
         return None
     # A local server needs no key, but the clients refuse an empty one.
     return Judge.of(settings, (read_text(key_file, Problems()) or "").strip() or "none")
-
-
-def current_pause(database: sqlite3.Connection, workspace: Workspace) -> Pause | None:
-    """Saving the key file again ends a pause."""
-    engine = workspace.settings.gate_engine
-    saved = workspace.places.key_file(engine).stat().st_mtime
-    query = "SELECT until, status FROM pauses WHERE engine = ? AND until > ? AND at > ?"
-    row = database.execute(query, [engine, time.time(), saved]).fetchone()
-    if row:
-        return Pause(*row)
-    return None
 
 
 class RelevanceScreen:
@@ -81,9 +60,9 @@ class RelevanceScreen:
         conversation, engine = recipient.conversation, recipient.workspace.settings.gate_engine
         ways = [offer.way for offer in offers]
         ids = [way.id for way in ways]
-        pause = current_pause(conversation.database, recipient.workspace)
+        pause = pauses.current_pause(conversation.database, recipient.workspace)
         if pause:
-            conversation.log("gate_fallback", reason=f"paused after HTTP {pause.status}", ways=ids)
+            conversation.log("gate_fallback", reason=f"paused after {pause.reason}", ways=ids)
             return {}
         if self._judge_failed:
             conversation.log("gate_fallback", reason="the judge had just failed", ways=ids)
@@ -98,14 +77,7 @@ class RelevanceScreen:
         if failure:
             self._judge_failed = True
             conversation.log("gate_fallback", reason=str(failure), ways=ids)
-            if failure.status in _PAUSE_SECONDS:
-                now = time.time()
-                pause_row = [engine, now, now + _pause_seconds(failure), failure.status]
-                conversation.write("REPLACE INTO pauses VALUES (?, ?, ?, ?)", pause_row)
+            pauses.note_failure(conversation, recipient.workspace, failure)
+        else:
+            pauses.note_success(conversation, recipient.workspace)
         return verdicts
-
-
-def _pause_seconds(failure: JudgeError) -> float:
-    with suppress(InvalidError):
-        return min(values.number(failure.retry_after), _LONGEST_PAUSE_SECONDS)
-    return _PAUSE_SECONDS[failure.status or 0]

@@ -58,7 +58,7 @@ class Answerer:
         return host.write(event, reply)
 
     def _respond(self, call: Call, host: Host, event: Event, places: Places) -> Response:
-        project = project_at(event.folder or call.folder)
+        project = project_at(event.folder or call.folder, places)
         workspace = self._workspaces.current(places, project, call.environment)
         settings = workspace.settings
         self.idle_seconds = settings.idle_seconds

@@ -58,18 +58,18 @@ def _answer(host: str, started: float) -> bytes:
         # With the same id, so that whatever the resident had already claimed is shown, once.
         reply = _work_alone(marshal.dumps((*call, started + _WHOLE_CALL_SECONDS)), environment)
     if not reply.endswith(END):
-        return _last_resort(host, payload)
+        return _last_resort(payload)
     if reply == END:
         return b""
     return reply
 
 
-def _last_resort(host: str, payload: bytes) -> bytes:
+def _last_resort(payload: bytes) -> bytes:
     """Run by its path, since the package's own imports may be what is broken."""
     import runpy
 
     package = __file__.rsplit("/", 2)[0]
-    return bytes(runpy.run_path(f"{package}/hosts/{host}/last_resort.py")["reply"](payload))
+    return bytes(runpy.run_path(f"{package}/hosts/shared/last_resort.py")["reply"](payload))
 
 
 def ways_home(environment: Environment, folder: bytes) -> bytes:

@@ -10,6 +10,7 @@ from typing import Any
 from ways_runtime.delivery.offer import CheckOffer, Findings, Offer, Recipient
 from ways_runtime.delivery.refire import is_due
 from ways_runtime.delivery.scripts import Scripts
+from ways_runtime.hosts.event import Edit
 from ways_runtime.library.way import Way
 from ways_runtime.limits import EMBEDDING_SECONDS
 from ways_runtime.matching.decision import Candidate, Decision
@@ -20,6 +21,7 @@ from ways_runtime.text.mask import clip
 
 _LOGGED_CHARS_AT_EACH_END = 2000
 _LOGGED_MATCH_CHARS = 200
+_MOST_FILES = 100
 _SHORTFALLS = {"keyword-gated": "way_keyword_gated", "near-miss": "way_nearmiss"}
 
 
@@ -47,8 +49,13 @@ class Finder:
             prose = self._recipient.transcript.prose_since_human_turn()
         return self._scan("bash", Query("bash", command, prose, description), self._situation)
 
-    def for_file(self, path: str) -> Findings:
-        return self._scan("file", Query("file", path), self._situation)
+    def for_edit(self, edit: Edit) -> Findings:
+        found = Findings()
+        for change in edit.changes[:_MOST_FILES]:
+            found += self._scan("file", Query("file", change.path), self._situation)
+        # A check that suits several of the files speaks once.
+        checks = {check.way.id: check for check in found.checks}
+        return replace(found, checks=tuple(checks.values()))
 
     def for_task(self, text: str, scope: str) -> Findings:
         """The agent that this is for does not exist yet, so it has been shown nothing."""

@@ -5,13 +5,27 @@ from ways_runtime.delivery.relevance import configured_judge
 from ways_runtime.delivery.scripts import Scripts
 from ways_runtime.hooks.finder import Finder
 from ways_runtime.hosts import event
-from ways_runtime.session import holds, messages
+from ways_runtime.session import arrivals, holds, messages
 from ways_runtime.session.context import note_compaction
-from ways_runtime.session.conversation import MAIN_AGENT
+from ways_runtime.session.conversation import MAIN_AGENT, OPENING_CHARS, Marker
 from ways_runtime.text.mask import clip
 
 
 def handle(action: event.Action, recipient: Recipient, scripts: Scripts) -> Findings:
+    conversation = recipient.conversation
+    misjudged = arrivals.review(conversation, recipient.transcript, rehearsal=recipient.rehearsal)
+    found = _find(action, recipient, scripts)
+    if not isinstance(action, event.ToolCall | event.Result):
+        return found
+    # A tool call is the first chance to make up for what an earlier event could not know.
+    if misjudged:
+        found += Finder(recipient).for_queued(misjudged)
+    if conversation.state.awaits_task:
+        found += _own_task(recipient.transcript.opening_message(), recipient)
+    return found
+
+
+def _find(action: event.Action, recipient: Recipient, scripts: Scripts) -> Findings:
     match action:
         case event.Start():
             return _start(action, recipient)
@@ -20,7 +34,7 @@ def handle(action: event.Action, recipient: Recipient, scripts: Scripts) -> Find
         case event.Command():
             return Finder(recipient).for_command(action.line, action.description)
         case event.Edit():
-            return Finder(recipient).for_file(action.path)
+            return Finder(recipient).for_edit(action)
         case event.Task() if recipient.workspace.settings.subagents:
             return _task(action, recipient)
         case event.SubagentStart():
@@ -31,6 +45,7 @@ def handle(action: event.Action, recipient: Recipient, scripts: Scripts) -> Find
             # Nothing is shown, since guidance given here would force another turn.
             said = action.response or recipient.transcript.prose_since_human_turn()
             recipient.conversation.remember(response=clip(said))
+            _ = recipient.context  # Some hosts give the position only while they are running.
     return Findings()
 
 
@@ -38,7 +53,7 @@ def _start(start: event.Start, recipient: Recipient) -> Findings:
     conversation, workspace = recipient.conversation, recipient.workspace
     conversation.drop_old(workspace.settings.retention_days, sessions_too=True)
     if start.history != "resumed":
-        conversation.forget_shown()
+        conversation.start_afresh(_inherited(start, recipient))
     if start.history in ("cleared", "compacted"):
         note_compaction(conversation, recipient.transcript)
     if start.history in ("new", "cleared"):
@@ -46,11 +61,25 @@ def _start(start: event.Start, recipient: Recipient) -> Findings:
     if conversation.state.transcript_offset is None and start.history != "compacted":
         conversation.remember(transcript_offset=recipient.transcript.size)
     finder = Finder(recipient)
-    found = finder.core() + finder.for_state() + finder.warm_up()
+    found = finder.warm_up()
+    if start.can_inject:
+        found += finder.core() + finder.for_state()
     judge = configured_judge(workspace)
     if judge and not recipient.rehearsal:
         judge.preload()
     return found
+
+
+def _inherited(start: event.Start, recipient: Recipient) -> dict[str, Marker]:
+    history = "\n".join(start.inherited)
+    if not history:
+        return {}
+    openings = {way.id: way.body[:OPENING_CHARS] for way in recipient.workspace.library.with_core}
+    return {
+        way: Marker(recipient.context.used, scan=0, fires=1, opening=opening, arrived_offset=0)
+        for way, opening in openings.items()
+        if opening and opening in history
+    }
 
 
 def _prompt(prompt: event.Prompt, recipient: Recipient) -> Findings:
@@ -62,6 +91,8 @@ def _prompt(prompt: event.Prompt, recipient: Recipient) -> Findings:
     conversation.drop_old(recipient.workspace.settings.retention_days, sessions_too=False)
     finder = Finder(recipient)
     found = finder.for_state()
+    if prompt.stands_for_start:
+        found = finder.core() + found
     if messages.is_new_prompt(conversation, prompt.text):
         found += finder.for_prompt(prompt.text, response)
     return found
@@ -74,7 +105,7 @@ def _task(task: event.Task, recipient: Recipient) -> Findings:
         offer.way.id: {**offer.evidence, "trigger_channel": offer.channel} for offer in found.offers
     }
     hold = holds.Hold(task.scope, fires)
-    holds.place_hold(recipient.conversation, task.text, task.agent_type, task.prompt_id, hold)
+    holds.place_hold(recipient.conversation, task, recipient.event.call, hold)
     return Findings(faults=found.faults)
 
 
@@ -83,9 +114,12 @@ def _subagent_start(start: event.SubagentStart, recipient: Recipient) -> Finding
     # With no id of its own, whatever it was shown would be marked against the main agent.
     if conversation.agent == MAIN_AGENT:
         return Findings()
-    hold = holds.take_hold(conversation, start.agent_type, start.prompt_id)
+    if start.task:
+        return _own_task(start.task, recipient)
+    hold = holds.take_hold(conversation, start)
     if hold is None:
         return Findings()
+    conversation.remember(awaits_task=not hold.is_whole)
     if hold.scope != "teammate":
         return Finder(recipient).held(hold)
     conversation.remember(scope=hold.scope)
@@ -93,12 +127,26 @@ def _subagent_start(start: event.SubagentStart, recipient: Recipient) -> Finding
     return finder.for_state() + finder.held(hold)
 
 
+def _own_task(task: str, recipient: Recipient) -> Findings:
+    if not task:
+        return Findings()
+    conversation = recipient.conversation
+    conversation.remember(awaits_task=False)
+    scope = "teammate" if conversation.state.scope == "teammate" else "subagent"
+    return Finder(recipient).for_task(task, scope)
+
+
 def _result(result: event.Result, recipient: Recipient, scripts: Scripts) -> Findings:
     conversation = recipient.conversation
-    if result.failed_task is not None:
-        holds.drop_hold(conversation, result.failed_task)
+    if result.task_key is not None and result.subagent:
+        holds.link_hold(conversation, result.task_key, result.subagent)
+    elif result.task_key is not None:
+        holds.drop_hold(conversation, result.task_key)
+    found = Findings()
+    if result.call:
+        found = _find(result.call, recipient, scripts)
     finder = Finder(recipient)
-    found = finder.for_result(result.tool, result.payload, scripts)
+    found += finder.for_result(result.tool, result.payload, scripts)
     if conversation.agent == MAIN_AGENT:
         for message in messages.take_queued(conversation, recipient.transcript):
             found += finder.for_queued(message)

@@ -74,7 +74,9 @@ def _described(action: event.Action) -> tuple[str, str]:
         case event.Command():
             return "command", action.line
         case event.Edit():
-            return "edit", action.path
+            return "edit", ", ".join(change.path for change in action.changes)
+        case event.Result() if action.call:
+            return _described(action.call)
         case event.Result():
             return "result", ""
     return "other", ""

@@ -39,7 +39,7 @@ def respond(
     *,
     rehearsal: bool = False,
 ) -> Response:
-    conversation = Conversation(database, event.session, event.agent, workspace.project)
+    conversation = Conversation(database, call.host, event.session, event.agent, workspace.project)
     earlier = conversation.output_of(call.id)
     if earlier is not None:
         return Response(earlier)

@@ -1,18 +1,27 @@
 """What happens in a conversation, in words that belong to no host."""
 
 from dataclasses import dataclass
-from typing import Literal, NamedTuple, Protocol
+from typing import Literal, NamedTuple
+
+from ways_runtime.hosts.transcript import Transcript
+
+History = Literal["new", "resumed", "cleared", "compacted"]
 
 
 @dataclass(frozen=True)
 class Start:
-    history: Literal["new", "resumed", "cleared", "compacted"] = "new"
+    history: History = "new"
+    inherited: tuple[str, ...] = ()
+    """The guidance in the history that a fork starts with."""
+    can_inject: bool = True
 
 
 @dataclass(frozen=True)
 class Prompt:
     text: str
     """What the person wrote. Empty when a machine wrote all of it."""
+    stands_for_start: bool = False
+    """True in a host that cannot inject at a start, so that its guidance is owed now."""
 
 
 @dataclass(frozen=True)
@@ -21,9 +30,14 @@ class Command:
     description: str = ""
 
 
+class Change(NamedTuple):
+    path: str
+    written: str = ""
+
+
 @dataclass(frozen=True)
 class Edit:
-    path: str
+    changes: tuple[Change, ...]
 
 
 @dataclass(frozen=True)
@@ -34,6 +48,8 @@ class Task:
     scope: str
     agent_type: str
     prompt_id: str
+    key: str
+    """What later events know this task by."""
 
 
 @dataclass(frozen=True)
@@ -41,10 +57,16 @@ class OtherTool:
     name: str
 
 
+ToolCall = Command | Edit | Task | OtherTool
+
+
 @dataclass(frozen=True)
 class SubagentStart:
     agent_type: str
     prompt_id: str
+    task_key: str = ""
+    task: str = ""
+    """Few hosts give the task, or even its key."""
 
 
 @dataclass(frozen=True)
@@ -54,8 +76,12 @@ class Result:
     tool: str
     payload: bytes
     """As the host sent it, for postchecks to read."""
-    failed_task: str | None = None
-    """The task, if the tool was to start a subagent and did not."""
+    call: ToolCall | None = None
+    """The call itself, from a host that cannot inject before a tool."""
+    task_key: str | None = None
+    """Set if the tool was to start a subagent."""
+    subagent: str = ""
+    """The one that it started. Empty if it failed to."""
 
 
 @dataclass(frozen=True)
@@ -63,28 +89,7 @@ class Stop:
     response: str
 
 
-Action = Start | Prompt | Command | Edit | Task | OtherTool | SubagentStart | Result | Stop
-
-
-class Usage(NamedTuple):
-    tokens: int
-    long_window: bool
-
-
-class Transcript(Protocol):
-    """One agent's conversation so far. A missing or half-written one is simply empty."""
-
-    @property
-    def size(self) -> int:
-        """The offset of its end."""
-
-    def usage(self) -> Usage | None:
-        """The context in use at the last reply."""
-
-    def prose_since_human_turn(self) -> str: ...
-
-    def queued_messages(self, offset: int | None) -> tuple[list[str], int]:
-        """What was typed mid-turn after `offset`, and the offset to go on from."""
+Action = Start | Prompt | ToolCall | SubagentStart | Result | Stop
 
 
 @dataclass(frozen=True)
@@ -98,6 +103,8 @@ class Event:
     transcript: Transcript
     agent: str = ""
     """Empty for the main agent."""
+    call: str = ""
+    """The id of the tool call that is about to run."""
     long_window: bool | None = None
     """Whether the model has the long context window, if this event names a model."""
     reported_window: int | None = None

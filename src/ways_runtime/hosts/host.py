@@ -8,6 +8,7 @@ from typing import Protocol
 from ways_runtime import registry
 from ways_runtime.hosts.event import Event
 from ways_runtime.places import Places
+from ways_runtime.text.room import Room
 
 # It ends the command that we write, so that we know our own hooks among a user's.
 MARK = "# ways-hook, written by ways-runtime"
@@ -22,6 +23,16 @@ class Reply:
 
 
 @dataclass(frozen=True)
+class Site:
+    """Where hooks are installed."""
+
+    places: Places
+    environment: Mapping[str, str]
+    project: Path | None
+    """None means the user's own settings, for every project."""
+
+
+@dataclass(frozen=True)
 class Hooks:
     """What one settings file says about our hooks."""
 
@@ -30,14 +41,15 @@ class Hooks:
     """None when they are not installed."""
     intact: bool
     problems: tuple[str, ...] = ()
+    """What keeps hooks from running, each with the step that the user has to take."""
+    by_plugin: bool = False
 
 
 class Host(Protocol):
-    """A `project` of None means the user's own settings, for every project."""
-
     title: str
-    room: int
-    """How much guidance one reply can carry whole, in UTF-16 units."""
+    program: str
+    room: Room
+    """How much guidance one reply can carry whole."""
     when_gone: str
     """A shell command to run in the hook's place if our Python has been deleted."""
 
@@ -53,15 +65,16 @@ class Host(Protocol):
     def saved_events(self, transcript: Path) -> Iterator[tuple[int, Event]]:
         """What a saved conversation set going, by line. Nothing if another host wrote it."""
 
-    def hooks(self, places: Places, project: Path | None) -> Hooks:
+    def hooks(self, site: Site) -> Hooks:
         """Raises WaysError if the settings cannot be read, and so cannot safely be changed."""
 
-    def install(self, places: Places, project: Path | None, command: str) -> None: ...
+    def install(self, site: Site, command: str) -> None: ...
 
-    def uninstall(self, places: Places, project: Path | None) -> None: ...
+    def uninstall(self, site: Site) -> None: ...
 
-    def advice(self, places: Places, project: Path, environment: Mapping[str, str]) -> list[str]:
-        """Steps that only the user can take, such as removing a tool that does the same job."""
+    def advice(self, site: Site) -> list[str]:
+        """How to remove another tool that does the same job, if there is one."""
+        return []
 
 
 def host_named(name: str = registry.DEFAULT_HOST) -> Host:

@@ -19,7 +19,9 @@ def hook_command(environment: Mapping[str, str], host: str = DEFAULT_HOST) -> st
     package is gone, the shell says so at the next session start, and still exits 0.
     """
     start = shlex.join([sys.executable, "-I", "-S", "-c", _program(host)])
-    command = f"{start} 2>/dev/null || {{ {host_named(host).when_gone}; true; }} {MARK}"
+    # Some hosts use the user's own shell, and fish has no `{ }`.
+    when_gone = shlex.join(["/bin/sh", "-c", f"{host_named(host).when_gone}; true"])
+    command = f"{start} 2>/dev/null || {when_gone} {MARK}"
     home = environment.get("WAYS_HOME")
     if home:
         # The host may be started from somewhere that does not set it.

@@ -8,16 +8,16 @@ from pathlib import Path
 from typing import Any
 
 from ways_runtime.bundle.manifest import BundleError
-from ways_runtime.delivery.relevance import configured_judge, current_pause
+from ways_runtime.delivery.pauses import current_pause
+from ways_runtime.delivery.relevance import configured_judge
 from ways_runtime.delivery.scripts import is_trusted
 from ways_runtime.hooks import residents
 from ways_runtime.hooks.health import degradations
 from ways_runtime.hooks.workspaces import named_bundle
-from ways_runtime.hosts.host import host_named
-from ways_runtime.install.command import starts_this_copy
+from ways_runtime.hosts.host import Site, host_named
+from ways_runtime.install import hosts
 from ways_runtime.library.way import CORE_ID
 from ways_runtime.places import Places, current_project
-from ways_runtime.problems import WaysError
 from ways_runtime.scan.workspace import Workspace, open_workspace
 from ways_runtime.session import store
 from ways_runtime.session.events import recent_errors, timestamp
@@ -35,7 +35,10 @@ def gather_status(environment: Mapping[str, str]) -> Json:
     workspace = open_workspace(places, project, named_bundle(environment))
     settings, library = workspace.settings, workspace.library
     broken, warnings = [*degradations(workspace)], [*_ignored(workspace, environment)]
-    hooks = _hooks(places, project, broken)
+    site = Site(places, environment, project)
+    health = hosts.health(site)
+    hooks = [file for own in health.values() for file in own.files]
+    broken += [problem for own in health.values() for problem in own.problems]
     if not hooks:
         # Someone who names a bundle may well start `ways-hook` in a way of their own.
         problems = warnings if named_bundle(environment) else broken
@@ -45,6 +48,8 @@ def gather_status(environment: Mapping[str, str]) -> Json:
         "bundle": _bundle(workspace, broken),
         "fire_rule": workspace.scanner.rule_name,
         "hooks": hooks,
+        "hosts": {name: asdict(own) for name, own in health.items() if own.files},
+        "hosts_without_hooks": hosts.without_hooks(site),
         "resident": {"pids": residents.running(), "folder": str(residents.run_folder())},
         "roots": [
             {
@@ -61,7 +66,7 @@ def gather_status(environment: Mapping[str, str]) -> Json:
             for key in KEYS
         },
         **_from_store(workspace, broken),
-        "agent_ways": host_named().advice(places, project, environment),
+        "agent_ways": host_named().advice(site),
     }
     broken = list(dict.fromkeys(broken))
     return {**status, "broken": broken, "problems": [*broken, *dict.fromkeys(warnings)]}
@@ -127,23 +132,6 @@ def _is_private(folder: Path) -> bool:
     return found.st_uid == os.getuid() and not found.st_mode & 0o077
 
 
-def _hooks(places: Places, project: Path, problems: list[str]) -> list[str]:
-    files = []
-    for scope in (None, project):
-        try:
-            hooks = host_named().hooks(places, scope)
-        except WaysError as error:
-            problems.append(str(error))
-            continue
-        if hooks.command:
-            files.append(str(hooks.file))
-            if not (hooks.intact and starts_this_copy(hooks.command)):
-                cause = f"the hooks in {hooks.file} were changed, or start another copy"
-                problems.append(f"{cause}; run `ways install` again")
-        problems += hooks.problems
-    return files
-
-
 def _waiting(workspace: Workspace, problems: list[str]) -> int:
     waiting = workspace.scanner.warm_up(seconds=0).waiting
     if waiting:
@@ -172,8 +160,9 @@ def _from_store(workspace: Workspace, problems: list[str]) -> Json:
             if judge and (pause := current_pause(database, workspace)):
                 gate["paused_until"] = timestamp(pause.until)
                 problems.append(
-                    f"the judge is paused until {timestamp(pause.until)} after HTTP "
-                    f"{pause.status}; check the key and its quota, then save the key file again"
+                    f"the judge is paused until {timestamp(pause.until)} after {pause.reason}; "
+                    "check the key, its quota, `gate.model` and `gate.base_url`, then save the key "
+                    "file again"
                 )
     except store.StoreError as error:
         problems.append(str(error))

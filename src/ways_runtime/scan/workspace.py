@@ -15,14 +15,12 @@ from ways_runtime.library.library import Library
 from ways_runtime.library.tree import Tree, read_tree
 from ways_runtime.library.way import Root, ancestors
 from ways_runtime.limits import FILE_BYTES
-from ways_runtime.places import Places
+from ways_runtime.places import PROJECT_SETTINGS, PROJECT_WAYS, Places
 from ways_runtime.problems import Location, Problems, suggest
 from ways_runtime.scan.scanner import Scanner
 from ways_runtime.scan.vectors import NO_LANE_FOR_LANGUAGE
 from ways_runtime.settings import Settings
 
-PROJECT_SETTINGS = ".claude/ways.yaml"
-PROJECT_WAYS = ".claude/ways"
 # The name of the root that stands in for the bundle's.
 LIBRARY = "library"
 

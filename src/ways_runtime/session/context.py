@@ -2,7 +2,8 @@
 
 from dataclasses import dataclass
 
-from ways_runtime.hosts.event import Event, Transcript
+from ways_runtime.hosts.event import Event
+from ways_runtime.hosts.transcript import Transcript
 from ways_runtime.session.conversation import Conversation
 
 _USUAL_WINDOW = 200_000
@@ -42,6 +43,8 @@ def read_context(conversation: Conversation, event: Event, setting: int | None) 
     usage = event.transcript.usage()
     if usage and usage.tokens not in (state.tokens, state.stale_tokens):
         conversation.remember(tokens=usage.tokens, stale_tokens=None)
+    if usage and usage.window and usage.window != state.reported_window:
+        conversation.remember(reported_window=usage.window)
     if not state.long_window and (state.tokens > _USUAL_WINDOW or (usage and usage.long_window)):
         conversation.remember(long_window=True)
     if state.long_window or main.long_window:

@@ -22,6 +22,7 @@ MarkerKind = Literal["way", "check"]
 # A call is asked about again only by its own client, within seconds.
 _CALL_SECONDS = 60
 _DAY_SECONDS = 24 * 60 * 60
+OPENING_CHARS = 200
 
 
 class Marker(NamedTuple):
@@ -30,6 +31,12 @@ class Marker(NamedTuple):
     tokens: int
     scan: int
     fires: int
+    opening: str = ""
+    """The start of its text, to know it by in the transcript."""
+    call: str = ""
+    """The tool call that it was sent ahead of."""
+    arrived_offset: int | None = None
+    """Where the transcript has it. None until it is seen there."""
 
 
 @dataclass
@@ -44,17 +51,25 @@ class AgentState:
     long_window: bool = False
     response: str = ""
     transcript_offset: int | None = None
+    """How far the transcript has been read for queued messages."""
+    reviewed_offset: int | None = None
+    """How far it has been read for what became of guidance."""
+    awaits_task: bool = False
+    """True for a subagent whose start did not show which task it has."""
 
 
 class Conversation:
-    def __init__(self, database: sqlite3.Connection, session: str, agent: str, project: Path):
+    def __init__(
+        self, database: sqlite3.Connection, host: str, session: str, agent: str, project: Path
+    ) -> None:
         self.database = database
+        self.host = host
         self.session = session
         self.agent = agent
         self.project = project
         self.write_failure: sqlite3.Error | None = None
         self._writes: list[tuple[str, Sequence[object]]] = []
-        self._forgotten = False
+        self._starting_markers: dict[str, Marker] | None = None
 
     @cached_property
     def state(self) -> AgentState:
@@ -67,23 +82,27 @@ class Conversation:
         return self._state_of(MAIN_AGENT)
 
     def markers(self, kind: MarkerKind = "way") -> dict[str, Marker]:
-        if self._forgotten:
-            return {}
-        query = (
-            "SELECT way, tokens, scan, fires FROM markers WHERE (session, agent, kind) = (?,?,?)"
-        )
+        if self._starting_markers is not None:
+            return dict(self._starting_markers) if kind == "way" else {}
+        query = f"SELECT way, {_MARKER_COLUMNS} FROM markers WHERE (session, agent, kind) = (?,?,?)"
         rows = self.database.execute(query, [self.session, self.agent, kind])
         return {way: Marker(*marker) for way, *marker in rows}
 
     def mark(self, kind: MarkerKind, way: str, marker: Marker) -> None:
-        values = [self.session, self.agent, kind, way, *marker]
-        self.write("REPLACE INTO markers VALUES (?, ?, ?, ?, ?, ?, ?)", values)
+        self.write(
+            f"REPLACE INTO markers (session, agent, kind, way, {_MARKER_COLUMNS}) "
+            "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            [self.session, self.agent, kind, way, *marker],
+        )
 
-    def forget_shown(self) -> None:
-        self._forgotten = True
+    def start_afresh(self, inherited: Mapping[str, Marker]) -> None:
+        """Nothing counts as shown any more, but for these ways."""
+        self._starting_markers = dict(inherited)
         self.write(
             "DELETE FROM markers WHERE (session, agent) = (?, ?)", [self.session, self.agent]
         )
+        for way, marker in inherited.items():
+            self.mark("way", way, marker)
 
     def remember(self, **fields: object) -> None:
         """Set fields of `AgentState`."""
@@ -162,11 +181,12 @@ class Conversation:
         self.write(statement, [*values, self.session, self.agent])
 
     def _event(self, kind: str, way: str | None, data: Mapping[str, Any]) -> list[object]:
-        known = json.dumps({key: value for key, value in data.items() if value is not None})
+        known = {key: value for key, value in data.items() if value is not None}
         where = [self.session, self.agent, well_formed(str(self.project)), self.main_state.turn]
-        return [time.time(), *where, kind, way, known]
+        return [time.time(), *where, kind, way, json.dumps({**known, "host": self.host})]
 
 
+_MARKER_COLUMNS = ", ".join(Marker._fields)
 _EVENT_COLUMNS = "(at, session, agent, project, turn, kind, way, data)"
 _EVENT = "?, ?, ?, ?, ?, ?, ?, ?"
 _TOUCH_AGENT = """

@@ -2,7 +2,7 @@
 
 import hashlib
 
-from ways_runtime.hosts.event import Transcript
+from ways_runtime.hosts.transcript import Transcript
 from ways_runtime.session.conversation import Conversation
 
 # Later than this, the same words by the other route are a new message.

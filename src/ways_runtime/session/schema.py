@@ -64,6 +64,17 @@ MIGRATIONS = (
     CREATE INDEX events_by_session ON events (session, kind);
     CREATE INDEX events_by_age ON events (at);
     """,
+    """
+    ALTER TABLE agents ADD COLUMN reviewed_offset INTEGER;
+    ALTER TABLE agents ADD COLUMN awaits_task INTEGER NOT NULL DEFAULT 0;
+    ALTER TABLE markers ADD COLUMN opening TEXT NOT NULL DEFAULT '';
+    ALTER TABLE markers ADD COLUMN call TEXT NOT NULL DEFAULT '';
+    ALTER TABLE markers ADD COLUMN arrived_offset INTEGER DEFAULT 0;
+    ALTER TABLE holds ADD COLUMN call TEXT NOT NULL DEFAULT '';
+    ALTER TABLE holds ADD COLUMN agent TEXT NOT NULL DEFAULT '';
+    ALTER TABLE pauses ADD COLUMN failures INTEGER NOT NULL DEFAULT 0;
+    ALTER TABLE pauses ADD COLUMN reason TEXT;
+    """,
 )
 
 

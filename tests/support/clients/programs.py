@@ -20,6 +20,7 @@ class Client:
         self.user = user
         self.model = model
         self.folder = user.project
+        user.account.mkdir(exist_ok=True)
 
     def say(self, prompt, *replies, resume=False, options=()):
         """One turn. Each reply is a tool call, or a list of them. Returns the model's last input."""
@@ -135,16 +136,17 @@ class Gemini(Client):
     def arguments(self, prompt, resume):
         return ["--model=gemini-2.5-pro", "--yolo", "-p", prompt, *(["--resume=latest"] * resume)]
 
-    def own_environment(self):
-        # As the machine's settings, so that the user's file holds only what a test put there.
+    def __init__(self, user, model):
+        super().__init__(user, model)
         settings = {
             "security": {"auth": {"selectedType": "gemini-api-key"}},
             "privacy": {"usageStatisticsEnabled": False},
             "general": {"enableAutoUpdate": False},
         }
-        file = write(self.user.account / "gemini-system.json", json.dumps(settings))
+        write(user.account / ".gemini/settings.json", json.dumps(settings, indent=2))
+
+    def own_environment(self):
         return {
-            "GEMINI_CLI_SYSTEM_SETTINGS_PATH": str(file),
             "GEMINI_CLI_TRUST_WORKSPACE": "true",
             "GEMINI_API_KEY": _KEY,
             "GOOGLE_GEMINI_BASE_URL": self.model.url,

@@ -1,64 +1,60 @@
 """Claude Code."""
 
-import json
-import shlex
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from pathlib import Path
+from types import MappingProxyType
 
-from ways_runtime.hosts.claude import last_resort
+from ways_runtime.hosts.claude import events
 from ways_runtime.hosts.claude.agent_ways import steps_to_switch
-from ways_runtime.hosts.claude.events import read_event
-from ways_runtime.hosts.claude.replay import saved_events
-from ways_runtime.hosts.claude.settings import ClaudeSettings, settings_path
+from ways_runtime.hosts.claude.transcript import ClaudeTranscript
 from ways_runtime.hosts.event import Event
-from ways_runtime.hosts.host import Hooks, Host, Reply
-from ways_runtime.hosts.payload import Payload
-from ways_runtime.places import Places
+from ways_runtime.hosts.host import Hooks, Site
+from ways_runtime.hosts.shared.hook_file import HookFile
+from ways_runtime.hosts.shared.payload import Payload
+from ways_runtime.hosts.shared.protocol import SettingsHost
+from ways_runtime.hosts.shared.replay import saved_events
+from ways_runtime.text.room import Room
+
+_PLUGIN = "ways@ways-runtime"
+_TOOLS = "|".join((*events.SHELL_TOOLS, *events.FILE_TOOLS, *events.TASK_TOOLS))
 
 
-class ClaudeCode(Host):
+class ClaudeCode(SettingsHost):
     title = "Claude Code"
+    program = "claude"
     # Past this, the model gets only a preview.
-    room = 10_000
-    when_gone = (
-        f"grep -c '{last_resort.START}' >/dev/null && echo {shlex.quote(last_resort.NOTICE)}"
-    )
+    room = Room(10_000)
+    matchers = MappingProxyType(dict.fromkeys(events.ACTIONS) | {"PreToolUse": _TOOLS})
+    # The local file, since the command names paths of this machine.
+    project_file = ".claude/settings.local.json"
 
     def read(self, payload: bytes, environment: Mapping[str, str]) -> Event | None:
-        return read_event(Payload.parse(payload), environment)
-
-    def write(self, event: Event, reply: Reply) -> bytes:
-        fields: dict[str, object] = {}
-        if reply.guidance:
-            output = {"hookEventName": event.name, "additionalContext": reply.guidance}
-            fields["hookSpecificOutput"] = output
-        if reply.notice:
-            fields["systemMessage"] = reply.notice
-        return json.dumps(fields).encode()
-
-    def prompt_payload(self, session: str, folder: Path, prompt: str) -> bytes:
-        fields = {"session_id": session, "cwd": str(folder), "prompt": prompt}
-        return json.dumps({"hook_event_name": "UserPromptSubmit", **fields}).encode()
+        return events.read_event(Payload.parse(payload), environment)
 
     def saved_events(self, transcript: Path) -> Iterator[tuple[int, Event]]:
-        return saved_events(transcript)
+        return saved_events(transcript, ClaudeTranscript, events.saved_actions)
 
-    def hooks(self, places: Places, project: Path | None) -> Hooks:
-        settings = ClaudeSettings.read(settings_path(places, project))
-        command = next(iter(settings.own_commands().values()), None)
-        intact = command is not None and settings.has_hooks(command)
-        problems = []
-        if settings.content.get("disableAllHooks"):
-            problems.append(f"{settings.path} sets `disableAllHooks`; remove it")
-        return Hooks(settings.path, command, intact, tuple(problems))
+    def user_file(self, site: Site) -> Path:
+        return site.places.claude / "settings.json"
 
-    def install(self, places: Places, project: Path | None, command: str) -> None:
-        settings = ClaudeSettings.read(settings_path(places, project))
-        settings.write(settings.with_hooks(command))
+    def hooks(self, site: Site) -> Hooks:
+        plugins = (settings.part("enabledPlugins") for _, settings in self._settings(site))
+        by_plugin = any(own.fields.get(_PLUGIN) for own in plugins)
+        return replace(super().hooks(site), by_plugin=by_plugin)
 
-    def uninstall(self, places: Places, project: Path | None) -> None:
-        settings = ClaudeSettings.read(settings_path(places, project))
-        settings.write(settings.without_hooks())
+    def obstacles(self, site: Site, file: HookFile) -> list[str]:
+        return [
+            f"{path} sets `disableAllHooks`, so nothing will fire; remove it"
+            for path, settings in self._settings(site)
+            if settings.fields.get("disableAllHooks")
+        ]
 
-    def advice(self, places: Places, project: Path, environment: Mapping[str, str]) -> list[str]:
-        return steps_to_switch(places, project, environment)
+    def advice(self, site: Site) -> list[str]:
+        return steps_to_switch(site.places, site.project or Path.cwd(), site.environment)
+
+    def _settings(self, site: Site) -> list[tuple[Path, Payload]]:
+        paths = [self.path(site)]
+        if site.project:
+            paths.append(site.project / ".claude/settings.json")
+        return [(path, Payload.parse(path.read_bytes())) for path in paths if path.is_file()]

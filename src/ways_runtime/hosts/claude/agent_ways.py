@@ -6,8 +6,8 @@ from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
 
-from ways_runtime.hosts.claude.settings import ClaudeSettings
 from ways_runtime.hosts.host import MARK
+from ways_runtime.hosts.shared.hook_file import HookFile
 from ways_runtime.places import Places
 from ways_runtime.problems import WaysError
 
@@ -37,7 +37,7 @@ def steps_to_switch(places: Places, project: Path, environment: Mapping[str, str
 
 def _its_hooks(path: Path) -> int:
     with suppress(WaysError):
-        commands = (command for _, command in ClaudeSettings.read(path).commands())
+        commands = (hook.command for hook in HookFile.read(path).hooks())
         return sum(MARK not in c and bool(_ITS_HOOK.search(c)) for c in commands)
     return 0
 

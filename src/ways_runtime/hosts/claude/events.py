@@ -1,12 +1,15 @@
 """Claude Code's payloads, as neutral events."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 
 from ways_runtime import values
 from ways_runtime.hosts import event
+from ways_runtime.hosts.claude import rows
+from ways_runtime.hosts.claude.forks import inherited_guidance
 from ways_runtime.hosts.claude.transcript import ClaudeTranscript, has_long_window
-from ways_runtime.hosts.payload import Payload
+from ways_runtime.hosts.shared.payload import Payload
+from ways_runtime.hosts.shared.protocol import history_at_start
 from ways_runtime.problems import InvalidError
 from ways_runtime.text.said import own_words
 
@@ -15,11 +18,6 @@ FILE_TOOLS = ("Edit", "Write", "MultiEdit", "NotebookEdit")
 TASK_TOOLS = ("Agent", "Task")
 _MACHINE_SOURCES = ("system", "loop_wakeup", "schedule_wakeup", "poll_event")
 _DEFAULT_AGENT_TYPE = "general-purpose"
-_STARTS = {
-    "resume": event.Start("resumed"),
-    "clear": event.Start("cleared"),
-    "compact": event.Start("compacted"),
-}
 
 
 def read_event(payload: Payload, environment: Mapping[str, str]) -> event.Event | None:
@@ -38,10 +36,26 @@ def read_event(payload: Payload, environment: Mapping[str, str]) -> event.Event 
         folder=environment.get("CLAUDE_PROJECT_DIR") or payload.text("cwd"),
         transcript=transcript,
         agent=agent,
+        call=payload.text("tool_use_id") if name == "PreToolUse" else "",
         long_window=has_long_window(model) if model else None,
         reported_window=payload.part("context_window").window("context_window_size"),
         chosen_window=_chosen_window(environment),
     )
+
+
+def saved_actions(row: Payload) -> Iterator[event.Action]:
+    if row.fields.get("isSidechain"):
+        return
+    if rows.is_compaction(row):
+        yield event.Start("compacted")
+    if rows.is_human_turn(row) and row.part("message").fields:
+        yield event.Stop("")
+        yield event.Prompt(own_words(rows.text(row.part("message"))))
+    for block in rows.blocks(row, "tool_use"):
+        call = {"tool_name": block.text("name"), "tool_input": block.part("input").fields}
+        yield _tool_call(Payload(call))
+    for _ in rows.blocks(row, "tool_result"):
+        yield event.Result("", b"")
 
 
 def _chosen_window(environment: Mapping[str, str]) -> int | None:
@@ -51,7 +65,10 @@ def _chosen_window(environment: Mapping[str, str]) -> int | None:
 
 
 def _start(payload: Payload) -> event.Start:
-    return _STARTS.get(payload.text("source"), event.Start())
+    if payload.text("source") == "fork":
+        transcript = ClaudeTranscript(payload.text("transcript_path"))
+        return event.Start("new", inherited_guidance(transcript, payload.count("context_tokens")))
+    return event.Start(history_at_start(payload))
 
 
 def _prompt(payload: Payload) -> event.Prompt:
@@ -60,37 +77,49 @@ def _prompt(payload: Payload) -> event.Prompt:
     return event.Prompt(own_words(payload.text("prompt")))
 
 
-def tool_action(payload: Payload) -> event.Action:
+def _tool_call(payload: Payload) -> event.ToolCall:
     tool = payload.text("tool_name")
     given = payload.part("tool_input")
     path = given.text("file_path") or given.text("notebook_path")
     if tool in SHELL_TOOLS and given.text("command"):
         return event.Command(given.text("command"), given.text("description"))
     if tool in FILE_TOOLS and path:
-        return event.Edit(path)
+        return event.Edit((event.Change(path, _written(given)),))
     if tool in TASK_TOOLS:
         return event.Task(
             text=given.text("prompt"),
             scope="teammate" if given.text("team_name") else "subagent",
-            agent_type=given.text("subagent_type") or _DEFAULT_AGENT_TYPE,
+            agent_type=_normalised(given.text("subagent_type") or _DEFAULT_AGENT_TYPE),
             prompt_id=payload.text("prompt_id"),
+            key=given.text("prompt"),
         )
     return event.OtherTool(tool)
 
 
+def _written(given: Payload) -> str:
+    edits = [given, *given.parts("edits")]
+    texts = (edit.text(key) for edit in edits for key in ("content", "new_string", "new_source"))
+    return "\n".join(filter(None, texts))
+
+
+def _normalised(agent_type: str) -> str:
+    """The model may write `General Purpose` for `general-purpose`."""
+    return "".join(filter(str.isalnum, agent_type.casefold()))
+
+
 def _after_tool(payload: Payload) -> event.Result:
-    return event.Result(payload.text("tool_name"), payload.raw)
-
-
-def _after_failure(payload: Payload) -> event.Result:
     tool = payload.text("tool_name")
-    if tool in TASK_TOOLS:
-        return event.Result(tool, payload.raw, payload.part("tool_input").text("prompt"))
-    return event.Result(tool, payload.raw)
+    if tool not in TASK_TOOLS:
+        return event.Result(tool, payload.raw)
+    task = payload.part("tool_input").text("prompt")
+    subagent = payload.part("tool_response").text("agentId")
+    if not subagent and payload.text("hook_event_name") == "PostToolUse":
+        return event.Result(tool, payload.raw)
+    return event.Result(tool, payload.raw, task_key=task, subagent=subagent)
 
 
 def _subagent_start(payload: Payload) -> event.SubagentStart:
-    return event.SubagentStart(payload.text("agent_type"), payload.text("prompt_id"))
+    return event.SubagentStart(_normalised(payload.text("agent_type")), payload.text("prompt_id"))
 
 
 def _stop(payload: Payload) -> event.Stop:
@@ -100,9 +129,9 @@ def _stop(payload: Payload) -> event.Stop:
 ACTIONS: dict[str, Callable[[Payload], event.Action]] = {
     "SessionStart": _start,
     "UserPromptSubmit": _prompt,
-    "PreToolUse": tool_action,
+    "PreToolUse": _tool_call,
     "PostToolUse": _after_tool,
-    "PostToolUseFailure": _after_failure,
+    "PostToolUseFailure": _after_tool,
     "SubagentStart": _subagent_start,
     "Stop": _stop,
 }

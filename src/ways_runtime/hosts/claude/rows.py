@@ -1,60 +1,62 @@
-"""The rows of Claude Code's transcript. One of an unexpected shape is simply empty."""
+"""The rows of Claude Code's transcript."""
 
-import json
-from contextlib import suppress
-from typing import Any
-
-from ways_runtime.text.safe import well_formed
+from ways_runtime.hosts.shared.payload import Payload
 from ways_runtime.text.said import own_words
 
-Row = dict[str, Any]
+_USAGE_KEYS = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens")
 
 
-def parse(line: bytes) -> Row:
-    with suppress(ValueError, RecursionError):
-        row = json.loads(line)
-        if isinstance(row, dict):
-            return row
-    return {}
-
-
-def message(row: Row) -> Row:
-    found = row.get("message")
-    if isinstance(found, dict):
-        return found
-    return {}
-
-
-def reply(row: Row) -> Row:
+def reply(row: Payload) -> Payload:
     """The message of a row that a model wrote. Claude Code makes up `<synthetic>` ones."""
-    real = row.get("type") == "assistant" and message(row).get("model") != "<synthetic>"
-    if real:
-        return message(row)
-    return {}
+    message = row.part("message")
+    if row.text("type") == "assistant" and message.text("model") != "<synthetic>":
+        return message
+    return Payload({})
 
 
-def blocks(content: object) -> list[Row]:
-    if isinstance(content, str):
-        return [{"type": "text", "text": content}]
+def input_tokens(usage: Payload) -> int:
+    """Where a reply took several requests, the totals are their sum and not a position."""
+    last = [usage, *usage.parts("iterations")][-1]
+    return sum(map(last.count, _USAGE_KEYS))
+
+
+def text(message: Payload) -> str:
+    """Its content is a string, or a list of blocks."""
+    blocks = (own.text("text") for own in message.parts("content") if own.text("type") == "text")
+    return (message.text("content") or "\n\n".join(blocks)).strip()
+
+
+def blocks(row: Payload, kind: str) -> list[Payload]:
+    return [own for own in row.part("message").parts("content") if own.text("type") == kind]
+
+
+def hook_text(row: Payload) -> str:
+    attachment = row.part("attachment")
+    if attachment.text("type") != "hook_additional_context":
+        return ""
+    content = attachment.fields.get("content")
     if isinstance(content, list):
-        return [b for b in content if isinstance(b, dict)]
-    return []
+        return "\n".join(map(str, content))
+    return attachment.text("content")
 
 
-def text(content: object) -> str:
-    texts = (block.get("text") for block in blocks(content) if block.get("type") == "text")
-    return well_formed("\n\n".join(own for own in texts if isinstance(own, str)).strip())
-
-
-def is_human_turn(row: Row) -> bool:
-    if row.get("type") != "user" or row.get("isMeta") or row.get("isCompactSummary"):
+def is_human_turn(row: Payload) -> bool:
+    if row.text("type") != "user" or row.fields.get("isMeta") or row.fields.get("isCompactSummary"):
         return False
-    content = message(row).get("content")
-    is_result = any(block.get("type") == "tool_result" for block in blocks(content))
-    said = text(content)
+    if blocks(row, "tool_result"):
+        return False
+    said = text(row.part("message"))
     # A turn with no text at all is a pasted image.
-    return not is_result and (not said or bool(own_words(said)))
+    return not said or bool(own_words(said))
 
 
-def is_compaction(row: Row) -> bool:
-    return row.get("type") == "system" and row.get("subtype") == "compact_boundary"
+def is_compaction(row: Payload) -> bool:
+    return row.text("type") == "system" and row.text("subtype") == "compact_boundary"
+
+
+def is_withdrawn_prompt(row: Payload) -> bool:
+    """The user took it back from the queue, or another hook blocked it."""
+    if row.text("type") == "queue-operation":
+        return row.text("operation") == "popAll"
+    blocked = row.text("content").startswith("UserPromptSubmit operation blocked by hook")
+    return row.text("type") == "system" and blocked

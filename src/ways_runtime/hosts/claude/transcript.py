@@ -1,21 +1,15 @@
-"""Claude Code's transcript. It may be huge, missing or half written, so it is never read whole."""
+"""Claude Code's transcript."""
 
-import os
-import sys
 from collections.abc import Iterator
-from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from ways_runtime.hosts.claude import rows
-from ways_runtime.hosts.event import Transcript, Usage
+from ways_runtime.hosts.shared.lines import LinesTranscript
+from ways_runtime.hosts.shared.payload import Payload
+from ways_runtime.hosts.transcript import Arrived, Dropped, Erased, News, Usage
 from ways_runtime.text.said import own_words
 
-_FIRST_BLOCK_BYTES = 16 * 1024
-_MOST_BYTES = 16 * 1024 * 1024
-# More prose than the Bash budget could use. A long turn need not be read back to its start.
-_PROSE_CHARS = 2000
-_PROSE_BYTES = 256 * 1024
-_USAGE_KEYS = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens")
+_NEWS_NEEDLES = (b"hook_additional_context", b'"user"', b'"popAll"', b"blocked by hook")
 
 
 def has_long_window(model: str) -> bool:
@@ -23,88 +17,99 @@ def has_long_window(model: str) -> bool:
 
 
 @dataclass(frozen=True)
-class ClaudeTranscript(Transcript):
-    path: str
-    written: int = sys.maxsize
-    """How much of the file to see, for going back to an earlier moment."""
+class ClaudeTranscript(LinesTranscript):
+    is_subagents: bool = False
+
+    usage_needles = (b'"usage"', b"compact_boundary")
+    speech_needles = (b'"assistant"', b'"user"')
 
     def of_subagent(self, agent: str) -> "ClaudeTranscript":
         if not self.path or "/" in agent:
             return ClaudeTranscript("")
-        return ClaudeTranscript(f"{self.path.removesuffix('.jsonl')}/subagents/agent-{agent}.jsonl")
+        path = f"{self.path.removesuffix('.jsonl')}/subagents/agent-{agent}.jsonl"
+        return ClaudeTranscript(path, is_subagents=True)
 
-    @property
-    def size(self) -> int:
-        try:
-            if os.path.isfile(self.path):
-                return min(os.path.getsize(self.path), self.written)
-            return 0
-        except (OSError, ValueError):
-            return 0
+    def usage_in(self, row: Payload) -> Usage | None:
+        if not self._is_own(row):
+            return None
+        if rows.is_compaction(row):
+            return Usage(0)
+        reply = rows.reply(row)
+        if not reply.part("usage").fields:
+            return None
+        return Usage(rows.input_tokens(reply.part("usage")), has_long_window(reply.text("model")))
 
-    def usage(self) -> Usage | None:
-        """The context in use at the last reply. A compaction since then leaves none."""
-        for _, row in self._rows_backwards(_MOST_BYTES, (b'"usage"', b"compact_boundary")):
-            if rows.is_compaction(row):
-                return Usage(0, long_window=False)
-            message = rows.reply(row)
-            usage = message.get("usage")
-            if isinstance(usage, dict):
-                counts = [count for key in _USAGE_KEYS if isinstance(count := usage.get(key), int)]
-                return Usage(
-                    min(max(sum(counts), 0), 2**40), has_long_window(str(message.get("model")))
-                )
-        return None
+    def prose_in(self, row: Payload) -> str:
+        if not self._is_own(row):
+            return ""
+        return rows.text(rows.reply(row))
 
-    def prose_since_human_turn(self) -> str:
-        texts: list[str] = []
-        for _, row in self._rows_backwards(_PROSE_BYTES, (b'"assistant"', b'"user"')):
-            if rows.is_human_turn(row) or sum(map(len, texts)) >= _PROSE_CHARS:
-                break
-            text = rows.text(rows.reply(row).get("content"))
-            if text:
-                texts.append(text)
-        return "\n\n".join(reversed(texts))
+    def is_human_turn(self, row: Payload) -> bool:
+        return self._is_own(row) and rows.is_human_turn(row)
+
+    def opening_message(self) -> str:
+        row = self.first_row()
+        if not rows.is_human_turn(row):
+            return ""
+        return rows.text(row.part("message"))
 
     def queued_messages(self, offset: int | None) -> tuple[list[str], int]:
-        """What was typed mid-turn after `offset`, and the offset to go on from.
+        """With no offset, or one that the file has shrunk under, the current turn is read."""
+        if offset is None or offset > self.size:
+            earlier = self.rows_backwards((b'"user"',))
+            offset = next((start for start, row in earlier if self.is_human_turn(row)), 0)
+        found, end = self.rows_after(offset, (b'"queue-operation"',))
+        texts = []
+        for _, row in found:
+            if row.text("type") == "queue-operation" and row.text("operation") == "enqueue":
+                texts.append(own_words(rows.text(row)))
+            elif rows.is_withdrawn_prompt(row):
+                texts.clear()
+        return list(filter(None, texts)), end
 
-        With no offset, or one that the file has shrunk under, the current turn is read.
-        """
-        size = self.size
-        if offset is None or offset > size:
-            earlier = self._rows_backwards(_MOST_BYTES, (b'"user"',))
-            offset = next((start for start, row in earlier if rows.is_human_turn(row)), 0)
-        offset = max(offset, size - _MOST_BYTES)
-        block = self._read(offset, size)
-        whole_lines = block[: block.rfind(b"\n") + 1]
-        rows_found = (rows.parse(line) for line in whole_lines.split(b"\n") if b'"enqueue"' in line)
-        texts = [
-            rows.text(row.get("content"))
-            for row in rows_found
-            if (row.get("type"), row.get("operation")) == ("queue-operation", "enqueue")
-        ]
-        return list(filter(None, map(own_words, texts))), offset + len(whole_lines)
+    def news(self, offset: int) -> tuple[list[News], int]:
+        found, end = self.rows_after(offset, _NEWS_NEEDLES)
+        return [own for start, row in found for own in self._news_in(row, start)], end
 
-    def _rows_backwards(
-        self, most: int, wanted: tuple[bytes, ...]
-    ) -> Iterator[tuple[int, rows.Row]]:
-        """Each row with its offset. Lines that hold nothing `wanted` are not even parsed."""
-        end = self.size
-        floor, step, pending = max(end - most, 0), _FIRST_BLOCK_BYTES, b""
-        while end > floor:
-            start = max(end - step, floor)
-            block = self._read(start, end) + pending
-            stop = len(block)
-            while (newline := block.rfind(b"\n", 0, stop)) >= 0 or (start == 0 and stop):
-                line = block[newline + 1 : stop]
-                if any(marker in line for marker in wanted):
-                    yield start + newline + 1, rows.parse(line)
-                stop = max(newline, 0)
-            end, step, pending = start, step * 2, block[:stop]
+    def guidance_held(self) -> tuple[str, ...]:
+        """What hooks have injected since the last compaction, less what a rewind took away."""
+        held: list[Arrived] = []
+        boundaries = self.rows_backwards((b"compact_boundary",))
+        start = next((start for start, row in boundaries if rows.is_compaction(row)), 0)
+        for news in self.news(start)[0]:
+            if isinstance(news, Arrived):
+                held.append(news)
+            elif isinstance(news, Erased):
+                held = [own for own in held if own.offset < news.offset]
+        return tuple(own.text for own in held)
 
-    def _read(self, start: int, end: int) -> bytes:
-        if end > start:
-            with suppress(OSError), open(self.path, "rb", buffering=0) as file:
-                return os.pread(file.fileno(), end - start, start)
-        return b""
+    def _news_in(self, row: Payload, start: int) -> Iterator[News]:
+        if not self._is_own(row):
+            return
+        if rows.hook_text(row):
+            yield Arrived(rows.hook_text(row), start)
+        elif rows.is_withdrawn_prompt(row):
+            yield Dropped()
+        elif rows.is_human_turn(row) and "parentUuid" in row.fields:
+            yield from self._rewind_before(row, start)
+        for result in rows.blocks(row, "tool_result"):
+            # A refused call ends in an error, with none of its hook's text ahead of it.
+            if result.fields.get("is_error") and result.text("tool_use_id"):
+                yield Dropped(result.text("tool_use_id"))
+
+    def _rewind_before(self, turn: Payload, start: int) -> Iterator[Erased]:
+        """A rewind leaves no row. The next turn just names a parent from before another turn."""
+        parent = turn.text("parentUuid")
+        needles = (b'"user"', parent.encode() or b'"user"')
+        skipped_a_turn, erased_from = False, 0
+        for offset, row in replace(self, written=start).rows_backwards(needles):
+            if parent and row.text("uuid") == parent:
+                erased_from = offset + 1
+                break
+            skipped_a_turn = skipped_a_turn or self.is_human_turn(row)
+        if skipped_a_turn:
+            yield Erased(erased_from, own_words(rows.text(turn.part("message"))))
+
+    def _is_own(self, row: Payload) -> bool:
+        """Older versions wrote a subagent's rows among its parent's."""
+        return self.is_subagents or not row.fields.get("isSidechain")

@@ -3,7 +3,7 @@
 START = '"SessionStart"'
 NOTICE = (
     '{"systemMessage": "ways-runtime cannot run, so no guidance will be shown. Reinstall it and '
-    'run ways install, or remove its hooks from your Claude Code settings."}'
+    'run ways install, or remove its hooks from your coding agent settings."}'
 )
 
 

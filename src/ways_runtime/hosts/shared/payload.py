@@ -1,4 +1,4 @@
-"""A hook's JSON payload. Every field is optional, and one of the wrong type counts as absent."""
+"""A hook's payload, or a transcript's row. A field of the wrong type counts as absent."""
 
 import json
 from collections.abc import Mapping
@@ -30,6 +30,18 @@ class Payload:
 
     def part(self, key: str) -> "Payload":
         return Payload(_object(self.fields.get(key)))
+
+    def parts(self, key: str) -> list["Payload"]:
+        found = self.fields.get(key)
+        if not isinstance(found, list):
+            return []
+        return [Payload(_object(own)) for own in found]
+
+    def count(self, key: str) -> int:
+        value = self.fields.get(key)
+        if not isinstance(value, int):
+            return 0
+        return min(max(value, 0), _PLAUSIBLE_WINDOWS.stop)
 
     def window(self, key: str) -> int | None:
         size = self.fields.get(key)

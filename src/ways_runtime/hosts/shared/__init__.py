@@ -1,0 +1,1 @@
+"""What several hosts have in common. Only the hosts use it."""

@@ -1,0 +1,89 @@
+"""The protocol that every host so far speaks: one JSON object in, and one out."""
+
+import json
+import shlex
+from collections.abc import Mapping
+from pathlib import Path
+
+from ways_runtime.hosts.event import Event, History
+from ways_runtime.hosts.host import Hooks, Host, Reply, Site
+from ways_runtime.hosts.shared import last_resort, their_files
+from ways_runtime.hosts.shared.hook_file import HookFile, Json
+from ways_runtime.hosts.shared.payload import Payload
+
+TIMEOUT_SECONDS = 10
+_HISTORIES: dict[str, History] = {"resume": "resumed", "clear": "cleared", "compact": "compacted"}
+
+
+def history_at_start(payload: Payload) -> History:
+    return _HISTORIES.get(payload.text("source"), "new")
+
+
+class JsonHost(Host):
+    when_gone = (
+        f"grep -c '{last_resort.START}' >/dev/null && echo {shlex.quote(last_resort.NOTICE)}"
+    )
+    prompt_event = "UserPromptSubmit"
+
+    def write(self, event: Event, reply: Reply) -> bytes:
+        """Codex voids a reply that has any other field."""
+        fields: dict[str, object] = {}
+        if reply.guidance:
+            output = {"hookEventName": event.name, "additionalContext": reply.guidance}
+            fields["hookSpecificOutput"] = output
+        if reply.notice:
+            fields["systemMessage"] = reply.notice
+        return json.dumps(fields).encode()
+
+    def prompt_payload(self, session: str, folder: Path, prompt: str) -> bytes:
+        fields = {"session_id": session, "cwd": str(folder), "prompt": prompt}
+        return json.dumps({"hook_event_name": self.prompt_event, **fields}).encode()
+
+
+class SettingsHost(JsonHost):
+    """A host that finds its hooks' commands in a settings file."""
+
+    matchers: Mapping[str, str | None]
+    """Each event that we take, with the tools that it is limited to."""
+    timeout = TIMEOUT_SECONDS
+    may_have_comments = False
+    project_file: str
+
+    def user_file(self, site: Site) -> Path:
+        raise NotImplementedError
+
+    def obstacles(self, site: Site, file: HookFile) -> list[str]:
+        raise NotImplementedError
+
+    def path(self, site: Site) -> Path:
+        if site.project is None:
+            return self.user_file(site)
+        return their_files.in_project(site.project, self.project_file)
+
+    def hooks(self, site: Site) -> Hooks:
+        file = self._file(site)
+        command = next((hook.command for hook in file.own_hooks()), None)
+        intact = command is not None and file.has(self.groups(command))
+        return Hooks(self.path(site), command, intact, tuple(self.obstacles(site, file)))
+
+    def install(self, site: Site, command: str) -> None:
+        before = self._file(site)
+        after = before.with_groups(self.groups(command))
+        if not before.own_hooks():
+            their_files.note_original(site, self.path(site), after.without_own_hooks().source.text)
+        their_files.write_exactly(self.path(site), after.source.text)
+
+    def uninstall(self, site: Site) -> None:
+        file = self._file(site)
+        if file.own_hooks():
+            their_files.restore(site, self.path(site), file.without_own_hooks().source.text)
+
+    def groups(self, command: str) -> dict[str, Json]:
+        hooks = [{"type": "command", "command": command, "timeout": self.timeout}]
+        return {
+            event: {"matcher": matcher, "hooks": hooks} if matcher else {"hooks": hooks}
+            for event, matcher in self.matchers.items()
+        }
+
+    def _file(self, site: Site) -> HookFile:
+        return HookFile.read(self.path(site), may_have_comments=self.may_have_comments)
