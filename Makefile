@@ -2,19 +2,24 @@ PYTHON ?= python3
 export PATH := $(CURDIR)/.venv/bin:$(PATH)
 
 INSTALLED := .venv/.installed
+CLIENTS := tests/clients/node_modules/.installed
 
-.PHONY: repro test quick lint bench
+.PHONY: repro test clients quick lint bench
 
 # `env` makes the lookup use the PATH above, which the make of macOS otherwise ignores.
 repro: $(INSTALLED)
 	env dvc repro
 	env python .ci/settle.py
 
-test: repro
+test: repro clients
 	env pytest -n auto --dist worksteal
 
 quick: $(INSTALLED)
-	env pytest -n auto --dist worksteal -m "not built and not slow"
+	env pytest -n auto --dist worksteal -m "not built and not clients and not slow"
+
+clients:
+	@if command -v npm >/dev/null; then $(MAKE) --no-print-directory $(CLIENTS); \
+	else echo "There is no Node.js, so the tests in the real clients will be skipped."; fi
 
 lint: $(INSTALLED)
 	env ruff check .
@@ -28,4 +33,8 @@ bench: repro
 $(INSTALLED): pyproject.toml constraints.txt
 	test -x .venv/bin/python || $(PYTHON) -m venv .venv
 	.venv/bin/python -m pip install --quiet -c constraints.txt -e '.[pipeline,judge,dev]'
+	touch $@
+
+$(CLIENTS): tests/clients/package.json
+	npm install --prefix tests/clients --no-package-lock --no-audit --no-fund
 	touch $@

@@ -30,6 +30,8 @@ def pytest_collection_modifyitems(items):
     for item in items:
         if {"built_bundle", "wheel"} & set(item.fixturenames):
             item.add_marker("built")
+        if "real_clients" in item.fixturenames:
+            item.add_marker("clients")
 
 
 @pytest.fixture(autouse=True)

@@ -18,6 +18,9 @@ jobs:
           python-version: "3.11"
           cache: pip
           cache-dependency-path: constraints.txt
+      - uses: actions/setup-node@v4
+        with:
+          node-version: "22"
       - run: bash .ci/run
       - name: Publish the report, above all when the gate refused
         if: always()

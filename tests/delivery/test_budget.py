@@ -4,8 +4,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ways_runtime.delivery.budget import Budget, render
+from ways_runtime.text.room import Room
 
-ROOM = 10_000
+ROOM = Room(10_000)
 SOURCE = Path("ways/long/long.md")
 TEXTS = st.builds(
     lambda piece, times: piece * times,

@@ -2,17 +2,13 @@
 
 import json
 import shutil
-import sys
-import sysconfig
-import venv
-from pathlib import Path
 from subprocess import PIPE, Popen
 
 import pytest
 
 from support.claude import Claude
 from support.files import ABOUT_BAKING, BAKING, edit_manifest, write, write_way
-from support.programs import run, ways, ways_json
+from support.programs import ways, ways_in_a_venv, ways_json
 from ways_runtime.limits import PAYLOAD_BYTES
 
 
@@ -87,14 +83,7 @@ def test_a_venv_with_a_space_works_and_when_deleted_says_so_at_the_next_start(
     carried_bundle, user, tmp_path
 ):
     folder = tmp_path / "My Tools" / "it's venv"
-    venv.create(folder, symlinks=True)
-    packages = Path(sysconfig.get_path("purelib"))
-    write(
-        folder / packages.relative_to(sys.prefix) / "outer.pth",
-        f"import site; site.addsitedir({str(packages)!r})",
-    )
-    program = "from ways_runtime.cli.main import main; main()"
-    run(folder / "bin/python", "-c", program, "install", carried_bundle)
+    ways_in_a_venv(folder, "install", carried_bundle)
     user.configure()
     user.write_way("t/a", "pattern: alpha|beta\nrefire: 0")
     claude = Claude(user, user.installed_command())

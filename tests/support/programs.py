@@ -2,8 +2,13 @@
 
 import json
 import subprocess
+import sys
+import sysconfig
 import time
+import venv
 from pathlib import Path
+
+from support.files import write
 
 REPOSITORY = Path(__file__).parents[2]
 
@@ -24,6 +29,18 @@ def ways(*arguments, **options):
 
 def ways_json(*arguments, **options):
     return json.loads(ways(*arguments, "--json", **options).stdout)
+
+
+def ways_in_a_venv(folder, *arguments):
+    """From a new venv that borrows this one's packages, so that a test can delete it."""
+    venv.create(folder, symlinks=True)
+    packages = Path(sysconfig.get_path("purelib"))
+    write(
+        folder / packages.relative_to(sys.prefix) / "outer.pth",
+        f"import site; site.addsitedir({str(packages)!r})",
+    )
+    program = "from ways_runtime.cli.main import main; main()"
+    return run(folder / "bin/python", "-c", program, *arguments)
 
 
 def eventually(condition, seconds=30):

@@ -2,22 +2,19 @@
 
 import json
 
-from ways_runtime.hosts.event import Event, Prompt, Transcript
+from ways_runtime.hosts.event import Event, Prompt
 from ways_runtime.hosts.host import Host
-
-
-class NoTranscript(Transcript):
-    def usage(self):
-        return None
+from ways_runtime.hosts.transcript import Transcript
+from ways_runtime.text.room import Room
 
 
 class ToyHost(Host):
     title = "Toy"
-    room = 500
+    room = Room(500)
     when_gone = "true"
 
     def read(self, payload, environment):
-        return Event(Prompt(payload.decode()), "said", "one-session", "", NoTranscript())
+        return Event(Prompt(payload.decode()), "said", "one-session", "", Transcript())
 
     def write(self, event, reply):
         return json.dumps(reply.guidance).encode()

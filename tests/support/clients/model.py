@@ -1,7 +1,9 @@
 """A model on loopback that does as a test says, and keeps all that it is sent."""
 
 import json
+import re
 import threading
+from collections import Counter
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -15,6 +17,11 @@ _APIS = {
 }
 # A client asks for a summary with the tools still on offer.
 _SUMMARY_REQUEST = "Respond with TEXT ONLY"
+
+
+def markers(sent):
+    """How often each test way's `[[name]]` stands in what the model was sent."""
+    return Counter(re.findall(r"\[\[([\w/]+)\]\]", sent))
 
 
 @dataclass

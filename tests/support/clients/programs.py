@@ -6,7 +6,7 @@ import subprocess
 from pathlib import Path
 
 from support.files import write
-from support.programs import REPOSITORY
+from support.programs import REPOSITORY, run
 
 INSTALLED = REPOSITORY / "tests/clients/node_modules/.bin"
 _KEY = "not-a-real-key"
@@ -15,15 +15,18 @@ _SECONDS = 180
 
 class Client:
     name = ""
+    finds_settings_above = True
+    """Whether it finds a project's hooks when it starts in a subfolder."""
 
     def __init__(self, user, model):
         self.user = user
         self.model = model
         self.folder = user.project
+        self.exported = {}
         user.account.mkdir(exist_ok=True)
 
     def say(self, prompt, *replies, resume=False, options=()):
-        """One turn. Each reply is a tool call, or a list of them. Returns the model's last input."""
+        """Each reply is a tool call, or a list of them. Returns the model's last input."""
         self.plan("main", *replies)
         before = len(self.model.sent_to())
         output = self.run(*self.arguments(prompt, resume), *options)
@@ -32,6 +35,20 @@ class Client:
 
     def plan(self, agent, *replies):
         self.model.plans[agent] = [own if isinstance(own, list) else [own] for own in replies]
+
+    def compact(self):
+        """Returns the model's first input afterwards."""
+        self.model.tokens = 900_000
+        self.say("look around", self.shell("echo one"), resume=True)
+        self.model.tokens = 1000
+        return self.say("go on", self.shell("echo two"), resume=True)
+
+    def waiting(self, subagents):
+        """The calls that keep a turn going until its subagents have finished."""
+        return []
+
+    def trust_project(self):
+        run("git", "init", "--quiet", self.user.project)
 
     def run(self, *arguments):
         # A pipe would stay open for as long as anything that the client started.
@@ -64,12 +81,20 @@ class Client:
             "HTTPS_PROXY": self.model.url,
             "NO_PROXY": "127.0.0.1",
             **self.own_environment(),
+            **self.exported,
         }
 
 
 class ClaudeCode(Client):
     name = "claude"
     allowed = "Bash,Write,Agent,Skill"
+
+    def compact(self):
+        self.run(*self.arguments("/compact", resume=True))
+        return self.say("go on", resume=True)
+
+    def transcripts(self):
+        return self.user.claude.glob("projects/*/*.jsonl")
 
     def arguments(self, prompt, resume):
         return ["-p", prompt, f"--allowedTools={self.allowed}", *(["--continue"] * resume)]
@@ -102,6 +127,17 @@ class Codex(Client):
         start = ["exec", *(["resume", "--last"] * resume), "--skip-git-repo-check"]
         return [*start, *waiver, *self.settings(), prompt]
 
+    def transcripts(self):
+        return self.user.account.glob(".codex/sessions/**/*.jsonl")
+
+    def waiting(self, subagents):
+        return [("wait_agent", {"timeout_ms": 10_000})] * subagents
+
+    def trust_project(self):
+        super().trust_project()
+        trusted = f"[projects.{json.dumps(str(self.user.project))}]\ntrust_level = 'trusted'\n"
+        write(self.user.account / ".codex/config.toml", trusted)
+
     def settings(self):
         settings = {
             "model": "gpt-6.3-astra",
@@ -132,9 +168,7 @@ class Codex(Client):
 
 class Gemini(Client):
     name = "gemini"
-
-    def arguments(self, prompt, resume):
-        return ["--model=gemini-2.5-pro", "--yolo", "-p", prompt, *(["--resume=latest"] * resume)]
+    finds_settings_above = False
 
     def __init__(self, user, model):
         super().__init__(user, model)
@@ -144,6 +178,12 @@ class Gemini(Client):
             "general": {"enableAutoUpdate": False},
         }
         write(user.account / ".gemini/settings.json", json.dumps(settings, indent=2))
+
+    def arguments(self, prompt, resume):
+        return ["--model=gemini-2.5-pro", "--yolo", "-p", prompt, *(["--resume=latest"] * resume)]
+
+    def transcripts(self):
+        return self.user.account.glob(".gemini/tmp/*/chats/*.jsonl")
 
     def own_environment(self):
         return {
