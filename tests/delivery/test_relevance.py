@@ -1,18 +1,29 @@
 """The relevance gate: the official clients, against a server on loopback."""
 
 import sys
+import time
+from datetime import datetime
+from email.utils import formatdate
 
 import pytest
 
+from support.files import write
 from support.judge import KEY, judge_server
-from support.programs import ways, ways_json
+from support.programs import eventually, ways, ways_json
+from ways_runtime.delivery.judge import Judge
+from ways_runtime.delivery.question import JudgeError
 from ways_runtime.install.status import gather_status
 
 ENGINES = ("anthropic", "openai", "openrouter")
 
 
 @pytest.fixture
-def judge(claude, user):
+def engine():
+    return "anthropic"
+
+
+@pytest.fixture
+def cold_judge(claude, user):
     for name in ("a", "b"):
         user.write_way(f"t/{name}", f"description: about {name}\npattern: alpha\ncommands: alpha")
     with judge_server() as server:
@@ -20,11 +31,26 @@ def judge(claude, user):
         yield server
 
 
+@pytest.fixture
+def judge(claude, user, cold_judge, engine):
+    """Its client is imported, which on a busy machine can use up a first prompt's time."""
+
+    def is_asked():
+        claude.session += "+"
+        cold_judge.switch_on(user, engine)
+        return not claude.prompt("alpha").ways
+
+    eventually(is_asked, seconds=60)
+    claude.session = "session-0"
+    cold_judge.requests.clear()
+    user.forget_events()
+    return cold_judge
+
+
 @pytest.mark.parametrize("engine", ENGINES)
 def test_a_way_passes_from_three_tenths_and_a_blocked_one_keeps_its_window(
     claude, user, judge, engine
 ):
-    judge.switch_on(user, engine)
     judge.verdicts = {"t/a": ("no", 0.7), "t/b": ("yes", 0.29)}
     assert claude.prompt("alpha").ways == ["t/a"]
     judge.verdicts = {"t/b": ("yes", 0.9)}
@@ -34,14 +60,13 @@ def test_a_way_passes_from_three_tenths_and_a_blocked_one_keeps_its_window(
     assert [len(question["candidates"]) for question in judge.questions] == [2, 1]
     first = judge.requests[0]
     assert KEY in str(first["headers"])
-    assert "haiku" in first["body"]["model"]
+    assert ("gpt" if engine == "openai" else "haiku") in first["body"]["model"]
     assert not first["body"].keys() & {"temperature", "tool_choice"}
     assert [event["p_yes"] for event in user.events("way_judged")] == [0.3, 0.29, 0.9]
 
 
 @pytest.mark.parametrize("engine", ENGINES[:2])
 def test_every_failure_lets_the_ways_through_after_one_try(claude, user, judge, engine):
-    judge.switch_on(user, engine)
     failures = {
         400: "HTTP 400",
         401: "HTTP 401",
@@ -79,6 +104,68 @@ def test_a_pause_lasts_as_long_as_the_server_asks(claude, judge):
     for claude.session in ("one", "two"):
         claude.prompt("alpha")
     assert len(judge.requests) == 2
+
+
+@pytest.mark.parametrize(
+    ("header", "seconds"),
+    [
+        ("retry-after-ms", "3600000"),
+        ("retry-after", formatdate(time.time() + 86_000, usegmt=True)),
+    ],
+    ids=["milliseconds", "date"],
+)
+def test_every_form_of_retry_after_is_honoured(claude, user, judge, header, seconds):
+    judge.behaviour, judge.reply_headers = 429, {header: seconds}
+    claude.prompt("alpha")
+    until = ways_json("status", status=1)["gate"]["paused_until"]
+    assert datetime.fromisoformat(until).timestamp() > time.time() + 3000
+
+
+@pytest.mark.parametrize(
+    ("behaviour", "reason"), [(400, "HTTP 400"), (404, "404"), (503, "503"), ("stall", "in time")]
+)
+def test_failing_call_after_call_pauses_the_gate(claude, judge, behaviour, reason):
+    judge.behaviour = behaviour
+    for claude.session in "abcd":
+        assert claude.prompt("alpha").ways == ["t/a", "t/b"]
+    assert len(judge.requests) == 3
+    [broken] = ways_json("status", status=1)["broken"]
+    assert "3 failures in a row" in broken
+    assert reason in broken
+
+
+@pytest.mark.parametrize("engine", ["openrouter"])
+class TestOpenRouter:
+    def test_one_flagged_input_pauses_nothing(self, claude, judge):
+        judge.behaviour = "flagged"
+        assert claude.prompt("alpha").ways == ["t/a", "t/b"]
+        judge.behaviour, claude.session = "verdicts", "next"
+        assert claude.prompt("alpha").ways == []
+
+    def test_an_error_in_a_choice_is_reported_as_that_error(self, claude, user, judge):
+        judge.behaviour = "error in a choice"
+        assert claude.prompt("alpha").ways == ["t/a", "t/b"]
+        assert "error 502" in user.events("gate_fallback")[-1]["reason"]
+
+    def test_a_verdict_in_a_code_fence_is_read(self, claude, judge):
+        judge.behaviour = "fenced"
+        assert claude.prompt("alpha").ways == []
+
+
+@pytest.mark.parametrize("engine", ENGINES[:2])
+def test_a_base_url_may_end_in_the_version(claude, user, judge, engine):
+    url = f"http://127.0.0.1:{judge.server_port}/v1/"
+    user.configure(f"gate: {{engine: {engine}, base_url: '{url}'}}")
+    claude.prompt("alpha")
+    assert judge.requests[0]["path"] in ("/v1/messages", "/v1/chat/completions")
+
+
+def test_a_slow_import_counts_against_the_time_limit(cold_judge, tmp_path, monkeypatch):
+    write(tmp_path / "slow/never_ready.py", "import threading\nthreading.Event().wait(60)")
+    monkeypatch.syspath_prepend(tmp_path / "slow")
+    judge = Judge("never_ready", "Client", f"http://127.0.0.1:{cold_judge.server_port}", "m", KEY)
+    with pytest.raises(JudgeError, match="no answer in time"):
+        judge.ask("anything", seconds_left=0.1)
 
 
 def test_only_the_masked_end_of_the_prompt_and_the_descriptions_are_sent(claude, judge):

@@ -106,3 +106,15 @@ def test_reading_while_it_is_written_agrees_with_reading_it_whole(rows, pauses):
     replies = [row["message"]["usage"] for row in rows if "some-model" in str(row)]
     expected = sum(replies[-1].values()) - replies[-1]["output_tokens"] if replies else None
     assert (usage and usage.tokens) == expected
+
+
+def test_the_position_is_the_last_iterations_and_not_their_sum(transcript):
+    reply = assistant_row("a", 9000)
+    reply["message"]["usage"]["iterations"] = [{"input_tokens": 4000}, {"input_tokens": 5000}]
+    assert transcript(reply).usage().tokens == 5000
+
+
+def test_a_subagents_inline_rows_are_not_the_parents(transcript):
+    inline = [human("a task"), assistant_row("the subagent's", 9000)]
+    own = transcript(assistant_row("mine", 5000), *({**row, "isSidechain": True} for row in inline))
+    assert (own.usage().tokens, own.prose_since_human_turn()) == (5000, "mine")

@@ -50,6 +50,11 @@ class _Handler(BaseHTTPRequestHandler):
                 self._send(status, error)
             case "error in a 200":
                 self._send(200, error)
+            case "error in a choice":
+                self._send(200, {"choices": [{**error, "finish_reason": "error"}]})
+            case "flagged":
+                details = {"reasons": ["harassment"], "flagged_input": "alpha"}
+                self._send(403, {"error": {"code": 403, "message": "no", "metadata": details}})
             case "stall":
                 self.server.released.wait()
             case _:
@@ -62,6 +67,7 @@ class _Handler(BaseHTTPRequestHandler):
             verdicts.append({"id": candidate["id"], "answer": answer, "confidence": confidence})
         text = json.dumps({"verdicts": verdicts[1:] if behaviour == "missing id" else verdicts})
         text = "No, to all of them." if behaviour == "prose" else text
+        text = f"```json\n{text}\n```" if behaviour == "fenced" else text
         cut = behaviour == "cut off"
         if self.path.endswith("/messages"):
             content = [{"type": "text", "text": text}]

@@ -65,6 +65,10 @@ class User:
                 if kind in kinds
             ]
 
+    def forget_events(self):
+        with closing(sqlite3.connect(self.store)) as database, database:
+            database.execute("DELETE FROM events")
+
     def age(self, table, seconds):
         with closing(sqlite3.connect(self.store)) as database, database:
             database.execute(f"UPDATE {table} SET at = at - ?", [seconds])
