@@ -6,11 +6,12 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks import check, hooks, install, memory, rebuild, scale
+from benchmarks import check, hooks, hosts, install, memory, rebuild, scale
 
 BENCHMARKS = {
     "warm": hooks.warm_calls,
     "fitted": hooks.fitted_rule,
+    "hosts": hosts.each_host,
     "cold": hooks.first_call,
     "inputs": hooks.large_inputs,
     "scale": scale.library_size,

@@ -45,19 +45,22 @@ class Installation:
             {"session_id": uuid.uuid4().hex, "cwd": str(self.project), **fields}
         ).encode()
 
-    def hook(self, fields: Payload, *, fires: bool) -> Callable[[], object]:
+    def hook(
+        self, fields: Payload, *, fires: bool | None, sessions: Iterator[str] | None = None
+    ) -> Callable[[], object]:
+        names = sessions or iter(lambda: uuid.uuid4().hex, None)
         template = self.payload({**fields, "session_id": "SESSION"})
 
         def call() -> None:
             done = subprocess.run(
                 ["sh", "-c", self.command],
-                input=template.replace(b"SESSION", uuid.uuid4().hex.encode(), 1),
+                input=template.replace(b"SESSION", next(names).encode(), 1),
                 stdout=subprocess.PIPE,
                 env=self.environment,
                 check=True,
             )
             # A hook that had broken would be very quick.
-            if (b"additionalContext" in done.stdout) != fires:
+            if fires is not None and (b"additionalContext" in done.stdout) != fires:
                 raise RuntimeError(
                     f"unexpected answer to {template[:200]!r}: {done.stdout[:200]!r}"
                 )

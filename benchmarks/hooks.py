@@ -27,8 +27,8 @@ from ways_runtime.text.excerpt import TextSizes
 
 ROUNDS = 200
 _SMALL_TRANSCRIPT = 50_000
-_NO_POSTCHECK = "ways:\n  security/secrets/leaks: false\n"
-_BARE_PYTHON = partial(subprocess.run, [sys.executable, "-I", "-S", "-c", "pass"])
+NO_POSTCHECK = "ways:\n  security/secrets/leaks: false\n"
+BARE_PYTHON = partial(subprocess.run, [sys.executable, "-I", "-S", "-c", "pass"])
 
 _ONE = "this test is flaky on CI, find out why"
 _FOUR = (
@@ -36,7 +36,7 @@ _FOUR = (
     "Find out what makes it flaky. Then add an index for the slow orders query."
 )
 _PROSE = "I will check how the pods are doing first."
-_COMMAND = {"command": "kubectl rollout restart deploy/api", "description": "Restart the pods"}
+COMMAND = {"command": "kubectl rollout restart deploy/api", "description": "Restart the pods"}
 
 
 @dataclass(frozen=True)
@@ -47,7 +47,7 @@ class Case:
     embeds_when_fitted: Sequence[str] = ()
 
 
-def _fitted_texts(query: Query) -> list[str]:
+def fitted_texts(query: Query) -> list[str]:
     return TurnTexts.of(query, TextSizes(), READ_ONLY_COMMANDS).all
 
 
@@ -56,25 +56,25 @@ def _prompt(text: str) -> Case:
     chunks = surface.chunks(TextSizes())
     texts = [surface.whole, *(chunks if len(chunks) > 1 else ())]
     payload = {"hook_event_name": "UserPromptSubmit", "prompt": text}
-    return Case(payload, True, texts, _fitted_texts(Query("prompt", text)))
+    return Case(payload, True, texts, fitted_texts(Query("prompt", text)))
 
 
 def _tool(event: str, name: str, given: Payload) -> Payload:
     return {"hook_event_name": event, "tool_name": name, "tool_input": given}
 
 
-_BASH = Query("bash", _COMMAND["command"], _PROSE, _COMMAND["description"])
+_BASH = Query("bash", COMMAND["command"], _PROSE, COMMAND["description"])
 CASES = {
     "One-sentence prompt": _prompt(_ONE),
     "Four-sentence prompt": _prompt(_FOUR),
     "Bash call": Case(
-        _tool("PreToolUse", "Bash", _COMMAND),
+        _tool("PreToolUse", "Bash", COMMAND),
         True,
         [_BASH.excerpt(TextSizes()).whole],
-        _fitted_texts(_BASH),
+        fitted_texts(_BASH),
     ),
     "File edit": Case(_tool("PreToolUse", "Edit", {"file_path": "/srv/app/Dockerfile"}), True),
-    "PostToolUse": Case(_tool("PostToolUse", "Bash", _COMMAND)),
+    "PostToolUse": Case(_tool("PostToolUse", "Bash", COMMAND)),
     "Stop": Case({"hook_event_name": "Stop", "last_assistant_message": "The index is added."}),
 }
 SCORED = ("One-sentence prompt", "Four-sentence prompt", "Bash call")
@@ -87,19 +87,19 @@ def action(installation: Installation, case: Case, transcript: str) -> Callable[
 def warm_calls(scratch: Path) -> Rows:
     transcript = write_transcript(scratch / "transcript.jsonl", _SMALL_TRANSCRIPT)
     encoder = OnnxEncoder(BUNDLE / "en")
-    with installed(scratch / "a", _NO_POSTCHECK) as plain, installed(scratch / "b") as whole:
+    with installed(scratch / "a", NO_POSTCHECK) as plain, installed(scratch / "b") as whole:
         actions = {name: action(plain, case, transcript) for name, case in CASES.items()}
         with_postcheck = "PostToolUse, with the starter's postcheck"
         actions[with_postcheck] = action(whole, CASES["PostToolUse"], transcript)
         hooks = list(actions)
-        actions["python"] = _BARE_PYTHON
+        actions["python"] = BARE_PYTHON
         for name in SCORED:
             actions[f"encode {name}"] = partial(encoder.encode, CASES[name].embeds)
         times = interleaved(actions, ROUNDS)
-    yield from _against_floors(hooks, times)
+    yield from against_floors(hooks, times)
 
 
-def _against_floors(hooks: Sequence[str], times: dict[str, np.ndarray]) -> Rows:
+def against_floors(hooks: Sequence[str], times: dict[str, np.ndarray]) -> Rows:
     yield ["Case", "Hook p50, p95 (ms)", "Floor p50 (ms)", "p50 / floor", "p95 / floor"]
     for name in hooks:
         hook = Timing.of(times[name])
@@ -118,11 +118,11 @@ def fitted_rule(scratch: Path) -> Rows:
     encode = OnnxEncoder(BUNDLE / "tuned").encode
     with installed(scratch, "fire_rule: fitted") as fitted:
         actions = {name: action(fitted, CASES[name], transcript) for name in SCORED}
-        actions["python"] = _BARE_PYTHON
+        actions["python"] = BARE_PYTHON
         for name in SCORED:
             actions[f"encode {name}"] = partial(encode, CASES[name].embeds_when_fitted)
         times = interleaved(actions, ROUNDS)
-    yield from _against_floors(SCORED, times)
+    yield from against_floors(SCORED, times)
 
 
 def first_call(scratch: Path) -> Rows:
@@ -157,7 +157,7 @@ def large_inputs(scratch: Path) -> Rows:
         f"12:00:{n % 60:02} INFO worker-{n % 7} took job {n} in 3 ms\n" for n in range(25_000)
     )
     filling = f"{_FOUR} The retry helper in the payments client swallows timeouts. " * 2
-    with installed(scratch / "a", _NO_POSTCHECK) as installation:
+    with installed(scratch / "a", NO_POSTCHECK) as installation:
         pairs = {
             f"100 MB transcript: {name}": [
                 action(installation, CASES[name], t) for t in (small, large)
