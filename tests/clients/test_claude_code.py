@@ -22,9 +22,8 @@ def add_hook(user, event, command):
     write(user.project / ".claude/settings.json", json.dumps({"hooks": {event: [group]}}))
 
 
-def turn(terminal, model, prompt, *replies):
+def turn(terminal, model, prompt):
     before = len(model.sent_to())
-    model.plans["main"] = [[reply] for reply in replies]
     model.last_words = f"Reply number {before}."
     terminal.send(prompt)
     terminal.wait_for(model.last_words)
@@ -35,12 +34,10 @@ def test_a_way_for_a_refused_call_can_fire_again(client, model):
     with on_a_terminal(client) as terminal:
         client.plan("main", client.shell("touch a"))
         terminal.send("make a file")
-        terminal.wait_for("Do you want")
-        terminal.press(ESCAPE)
+        terminal.answer(ESCAPE)
         client.plan("main", client.shell("touch b"))
         terminal.send("another name then")
-        terminal.wait_for("Do you want")
-        terminal.press(ENTER)
+        terminal.answer(ENTER)
         terminal.wait_for(model.last_words)
     assert markers(model.sent_to()[-1])["touch"] == 1
 

@@ -40,6 +40,8 @@ class Model(ThreadingHTTPServer):
         """For each agent, the tool calls of its next replies. With none left, it only speaks."""
         self.last_words = "That is all."
         self.tokens = 1000
+        self.is_full = False
+        """While true it reports a full context, until it is asked for a summary."""
 
     def sent_to(self, agent="main"):
         return [request.text for request in self.requests if request.agent == agent]
@@ -49,10 +51,12 @@ class Model(ThreadingHTTPServer):
         agent = self._agent(body, turns)
         self.requests.append(Request(agent, json.dumps(turns, ensure_ascii=False)))
         if agent == "aside":
+            self.is_full = False
             return apis.Answer("<summary>We talked.</summary>", [], 100)
+        tokens = 1_000_000 if self.is_full else self.tokens
         if self.plans[agent]:
-            return apis.Answer("One moment.", self.plans[agent].pop(0), self.tokens)
-        return apis.Answer(self.last_words, [], self.tokens)
+            return apis.Answer("One moment.", self.plans[agent].pop(0), tokens)
+        return apis.Answer(self.last_words, [], tokens)
 
     def _agent(self, body, turns):
         if not apis.tools_offered(body) or _SUMMARY_REQUEST in json.dumps(turns[-2:]):

@@ -10,7 +10,7 @@ from support.programs import REPOSITORY, run
 
 INSTALLED = REPOSITORY / "tests/clients/node_modules/.bin"
 _KEY = "not-a-real-key"
-_SECONDS = 180
+_SECONDS = 120
 
 
 class Client:
@@ -38,9 +38,8 @@ class Client:
 
     def compact(self):
         """Returns the model's first input afterwards."""
-        self.model.tokens = 900_000
+        self.model.is_full = True
         self.say("look around", self.shell("echo one"), resume=True)
-        self.model.tokens = 1000
         return self.say("go on", self.shell("echo two"), resume=True)
 
     def waiting(self, subagents):

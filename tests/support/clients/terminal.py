@@ -18,6 +18,7 @@ ENTER, ESCAPE, UP, ERASE_LINE = "\r", "\x1b", "\x1b[A", "\x15"
 _STYLES_AND_SPACES = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]|\s")
 # Keys that come closer together than this are taken for a paste.
 _KEY_SECONDS = 0.3
+_QUESTION_SECONDS = 1.5
 
 
 class Terminal:
@@ -31,6 +32,12 @@ class Terminal:
             self._printed = b""
             os.write(self._device, key.encode())
             time.sleep(_KEY_SECONDS)
+
+    def answer(self, key):
+        """A question ignores keys at first, lest it take one that was meant for something else."""
+        self.wait_for("Do you want")
+        time.sleep(_QUESTION_SECONDS)
+        self.press(key)
 
     def send(self, text):
         self.press(text)
