@@ -16,7 +16,7 @@ from urllib.parse import unquote, urlparse
 from ruamel.yaml import YAML
 
 from ways_pipeline import paths
-from ways_runtime.library.labels import GOLDEN_NONE
+from ways_runtime.library.names import GOLDEN_NONE
 from ways_runtime.problems import WaysError
 from ways_runtime.review.goldens import USUAL_FLOOR
 

@@ -6,19 +6,29 @@ import stat
 from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar, cast
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar, cast
 
 from ways_runtime import values
+from ways_runtime.limits import YAML_DEPTH
 from ways_runtime.problems import InvalidError, Location, Problems, nearest
 
 if TYPE_CHECKING:
     import yaml
 
 T = TypeVar("T")
-Stamp = tuple[int, int, int, int] | None
 
 _TYPO_LIKENESS = 0.8
 _SAVE_AS_UTF8 = "save it as UTF-8, not UTF-16 or a Windows code page"
+
+
+class _Stamp(NamedTuple):
+    inode: int
+    size: int
+    modified: int
+    changed: int
+
+
+Stamp = _Stamp | None
 
 
 def stamp(path: str | Path) -> Stamp:
@@ -27,7 +37,7 @@ def stamp(path: str | Path) -> Stamp:
         found = os.stat(path)
     except (OSError, ValueError):
         return None
-    return found.st_ino, found.st_size, found.st_mtime_ns, found.st_ctime_ns
+    return _Stamp(found.st_ino, found.st_size, found.st_mtime_ns, found.st_ctime_ns)
 
 
 def is_inside(path: Path, folder: Path) -> bool:
@@ -142,7 +152,12 @@ def parse_yaml(source: str, start: Location, problems: Problems) -> Document:
     loader = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
     try:
         # Nested aliases let a few lines in a cloned repository unfold into gigabytes.
+        depth = 0
         for event in yaml.parse(source, loader):
+            depth += isinstance(event, yaml.CollectionStartEvent)
+            depth -= isinstance(event, yaml.CollectionEndEvent)
+            if depth > YAML_DEPTH:
+                raise InvalidError(f"it nests more than {YAML_DEPTH} deep", "flatten it")
             if isinstance(event, yaml.AliasEvent):
                 problem = "aliases such as `*name` are not read"
                 raise yaml.MarkedYAMLError(None, None, problem, cast(yaml.Mark, event.start_mark))

@@ -23,11 +23,16 @@ RULES = {
 # It decides when there is no bundle, or no text to embed.
 KEYWORD_ONLY = "ways_runtime.rules.keyword_only:KeywordOnlyRule"
 
-# See library/reader.py.
+# See library/reader.py. The keys are the values of the `read` setting.
 READERS = {
+    "skills": "ways_runtime.library.readers.skills:Skills",
+    "claude-rules": "ways_runtime.library.readers.claude_rules:ClaudeRules",
+    "cursor": "ways_runtime.library.readers.cursor:CursorRules",
+    "copilot": "ways_runtime.library.readers.copilot:CopilotInstructions",
     "ways": "ways_runtime.library.readers.way_files:WayFiles",
 }
 
+OWN_FORMAT = "ways"
 DEFAULT_HOST = "claude"
 DEFAULT_RULE = "reference"
 

@@ -44,6 +44,9 @@ class Settings:
     bash_semantic: bool = True
     read_only_commands: tuple[str, ...] = READ_ONLY_COMMANDS
     fire_rule: str = registry.DEFAULT_RULE
+    read: tuple[str, ...] = ()
+    pause: bool = True
+    store_prompts: bool = True
 
     gate_mode: str = "enforce"
     gate_engine: str = "anthropic"
@@ -55,6 +58,8 @@ class Settings:
     idle_seconds: float = 1800.0
     retention_days: float = 30.0
 
+    gate_doubt: str = ""
+    """The slip in the user's file for which the judge is off."""
     sources: Mapping[str, str] = field(default_factory=dict, compare=False)
     """Where each key that is not at its default was last set."""
 
@@ -97,7 +102,12 @@ class Settings:
                     )
                     problems.warn(_NO_EFFECT, at, cause, remedy)
                 with problems.catching(at, f"`{key}`"):
-                    settings = settings._with(key, KEYS[key](value), str(at))
+                    converted = KEYS[key](value)
+                    if key in _ONLY_TO_FALSE and converted and not by_user:
+                        continue
+                    settings = settings._with(key, converted, str(at))
+            elif key in ("gate.mode", "gate.base_url"):
+                problems.warn("empty setting", at, f"`{key}` has no value", "give it one")
         return settings
 
     def strictly_overlaid(self, layer: Document, problems: Problems) -> "Settings":
@@ -118,6 +128,12 @@ class Settings:
 
 def scopes(value: object) -> tuple[str, ...]:
     return tuple(values.choice(name, SCOPES) for name in values.names(value))
+
+
+def _formats(value: object) -> tuple[str, ...]:
+    options = [name for name in registry.READERS if name != registry.OWN_FORMAT]
+    names = [name for name in values.names(value) if name.lower() != "none"]
+    return tuple(values.choice(name, options) for name in names)
 
 
 def _attribute(key: str) -> str:
@@ -160,7 +176,12 @@ _SHARED: dict[str, values.Converter] = {
     "bash_semantic": values.boolean,
     "read_only_commands": lambda value: tuple(" ".join(own.split()) for own in values.names(value)),
     "fire_rule": partial(values.choice, options=registry.RULES),
+    "read": _formats,
+    "pause": values.boolean,
+    "store_prompts": values.boolean,
 }
+# Anyone may turn these off, but only the user can keep them on.
+_ONLY_TO_FALSE = ("pause", "store_prompts")
 
 # A cloned repository or a borrowed bundle must not run code, read elsewhere or send prompts away.
 _USER_ONLY: dict[str, values.Converter] = {

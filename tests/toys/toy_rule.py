@@ -10,7 +10,7 @@ class ToyRule(Rule):
         self.thresholds = Thresholds.of(settings)
 
     def weigh(self, case):
-        aliases = self.vectors.of_ways("en", case.embedding_seconds).aliases
+        aliases = self.vectors.of_ways("en").aliases
         cosines = aliases.cosines(self.vectors.encode("en", [case.excerpt.request]))[0]
         cosines = cosines[case.in_play.columns]
         probabilities = {"semantic:toy": (cosines == cosines.max()).astype(float)}

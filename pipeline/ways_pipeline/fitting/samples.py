@@ -56,7 +56,7 @@ class Sampler:
         wanted = [text for own in self._texts for text in own.all]
         for way in self._ways:
             wanted += Passages.of(way, lane, sizes, profile=True).texts
-            wanted += [example.text for example in way.examples]
+            wanted += [example.text for example in way.cues_and_examples]
         embed_ahead(encoder, wanted, f"Embedding {library.name} on {lane}")
         self._vectors = [encoder.encode(own.all) for own in self._texts]
 
@@ -66,12 +66,12 @@ class Sampler:
         ids, in_play = [way.id for way in ways], InPlay(ways, range(len(ways)))
         cache = VectorCache(paths.VECTOR_CACHE)
         vectors = Vectors(self._bundle, [self._lane], ways, cache, whole=True)
-        embedded = vectors.of_ways(self._lane, math.inf)
+        embedded = vectors.of_ways(self._lane)
         samples = []
         for turn, texts, own in zip(self._turns, self._texts, self._vectors, strict=True):
             query = Query.of_turn(turn)
             hits = find_hits(query, in_play).ways
-            case = Case(query, query.excerpt(self._bundle.manifest.text), in_play, hits, 0)
+            case = Case(query, query.excerpt(self._bundle.manifest.text), in_play, hits)
             sure = [ids[way] for way, hit in hits.items() if not hit.needs_floor]
             expected = np.isin(ids, turn.expect)
             teaches = (expected | ~np.isin(ids, list(acceptable(turn)))) & ~np.isin(ids, sure)

@@ -26,7 +26,7 @@ def write_ways(ways: Sequence[Way], probes: Sequence[Probe]) -> None:
             "; ".join(_triggers(way)),
             ",".join(way.triggers.scopes),
             way.refire,
-            utf16_units(way.body),
+            utf16_units(way.shown_text),
             len(way.locales),
             counts[way.id, True],
             counts[way.id, False],

@@ -16,8 +16,9 @@ from ways_runtime.bundle.manifest import ENGLISH, Manifest
 from ways_runtime.bundle.recipe import RECIPE
 from ways_runtime.bundle.vectors import aliases_on, load_vectors
 from ways_runtime.library.records import way_record
-from ways_runtime.library.tree import Tree, walk
+from ways_runtime.library.walk import Walker
 from ways_runtime.library.way import CORE_ID, Way
+from ways_runtime.problems import Problems
 
 
 def run(params: Params) -> None:
@@ -58,8 +59,8 @@ def run(params: Params) -> None:
 
 def _copy_ways() -> None:
     """Whole folders, since a way may point at the files beside it."""
-    for files in walk(Tree(tables.CORE_ROOT)):
-        for path in files.values():
+    for folder, _ in Walker(tables.CORE_ROOT).walk(Problems()):
+        for path in folder.files.values():
             target = paths.CANDIDATE / WAYS_FOLDER / path.relative_to(paths.WAYS)
             target.parent.mkdir(parents=True, exist_ok=True)
             shutil.copyfile(path, target)

@@ -2,10 +2,11 @@
 
 import json
 import threading
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import TypeVar
+from weakref import WeakValueDictionary
 
 from ways_runtime.bundle.encoder import Encoder, Floats, OnnxEncoder
 from ways_runtime.bundle.example_vectors import Bytes, load_examples
@@ -32,6 +33,10 @@ class Lane:
         self._folder = bundle / name
         self._encoder: Encoder | None = None
         self._loading = threading.Lock()
+        # For ways that the bundle lacks. Every project, and every reading of one, shares them.
+        self.other_ways: WeakValueDictionary[Hashable, WayVectors] = WeakValueDictionary()
+        self.other_examples: WeakValueDictionary[Hashable, Floats] = WeakValueDictionary()
+        self.embedding = threading.Lock()
 
     @cached_property
     def vectors(self) -> dict[str, WayVectors]:
@@ -65,7 +70,9 @@ class Bundle:
         def read(index: Path) -> list[Way]:
             return [way_from(record, root) for record in json.loads(index.read_bytes())]
 
-        return Tree(root, _load(read, self.folder / WAYS_INDEX))
+        names = [name for name in self.manifest.files if name.lower().endswith(".jsonl")]
+        golden_files = [self.folder / name for name in names if ".." not in name]
+        return Tree(root, _load(read, self.folder / WAYS_INDEX), golden_files=golden_files)
 
     def verify(self, skip_folders: Collection[str] = ()) -> None:
         """Raise unless each file is there with the hash that the manifest gives it."""

@@ -18,7 +18,7 @@ _MATRICES = ("aliases", "chunks", "profile")
 VECTOR_FILES = (ROWS, *(f"{name}.npy" for name in _MATRICES))
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, weakref_slot=True)
 class WayVectors:
     aliases: Floats
     chunks: Floats
@@ -49,8 +49,13 @@ class Passages:
         return [*self.aliases, *self.chunks, *(self.sections or ())]
 
     def embed(self, encoder: Encoder) -> WayVectors:
+        return self.of_vectors(encoder.encode(self.texts))
+
+    def of_vectors(self, rows: Floats) -> WayVectors:
+        """There is a row for each of `texts`."""
         ends = np.cumsum([len(self.aliases), len(self.chunks)])
-        aliases, chunks, body = np.split(encoder.encode(self.texts), ends)
+        # Copies, so that the sections' rows, which are only averaged, can be freed.
+        aliases, chunks, body = map(np.copy, np.split(rows, ends))
         if self.sections is None:
             return WayVectors(aliases, chunks, aliases[:0])
         # Aliases and body weigh the same, however many texts each has.

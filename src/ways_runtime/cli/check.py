@@ -13,10 +13,10 @@ from ways_runtime.cli.lint import problem_as_json
 from ways_runtime.cli.output import json_option, print_json, print_table, say
 from ways_runtime.library.labels import WayNames, check_names
 from ways_runtime.library.lint import lint_root
-from ways_runtime.library.way import Root
 from ways_runtime.problems import Location, Problems
 from ways_runtime.review import goldens
 from ways_runtime.scan import repository
+from ways_runtime.scan.roots import named_root
 from ways_runtime.text.safe import one_line
 
 _PROMPT_CHARS = 100
@@ -33,7 +33,7 @@ def check(folder: Path | None, rule: str | None, as_json: bool) -> None:
     """
     run = LibraryRun.of(folder, rule)
     library, golden, problems = lint_root(
-        Root("check", run.folder),
+        named_root("check", run.folder),
         run.settings.refire_presets,
         run.bundle.manifest.text,
         elsewhere=[way.id for way in run.bundle.tree.ways],

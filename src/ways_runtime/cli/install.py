@@ -17,7 +17,10 @@ from ways_runtime.install import bundles, hosts, sources
 from ways_runtime.install.choices import Choices
 from ways_runtime.install.command import hook_command
 from ways_runtime.install.completion import complete
+from ways_runtime.install.other_formats import how_to_read, unread_files
 from ways_runtime.install.proof import prove
+from ways_runtime.install.status import embedding_progress
+from ways_runtime.scan.workspace import Workspace, open_workspace
 from ways_runtime.places import Places, current_project
 from ways_runtime.problems import WaysError
 from ways_runtime.session.store import check_sqlite
@@ -93,6 +96,7 @@ def install(
             _register(name, site)
     if not dry_run:
         residents.stop_all()
+        _describe_own_guidance(open_workspace(places, project))
     for name in hosts.without_hooks(site):
         if name not in names:
             say(f"{host_named(name).title} is here too; `ways install --host {name}` serves it.")
@@ -129,6 +133,16 @@ def _register(name: str, site: Site) -> None:
         say(f"One more step: {problem}.", bold=True)
     if not hooks.problems:
         say(f"Guidance starts with {host.title}'s next session; `ways status` says how it goes.")
+
+
+def _describe_own_guidance(workspace: Workspace) -> None:
+    if any(tree.ways for tree in workspace.library.trees if tree.root.name != "core"):
+        waiting, progress = embedding_progress(workspace)
+        if waiting:
+            say(f"{progress}.")
+    unread = unread_files(workspace)
+    if unread:
+        say(how_to_read(unread, workspace.settings.read, workspace.places.config_file))
 
 
 def _is_whole(link: Path) -> bool:

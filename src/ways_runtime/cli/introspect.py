@@ -1,6 +1,7 @@
 """`ways introspect`."""
 
 import json
+import math
 import os
 from collections.abc import Iterator, Mapping
 from pathlib import Path
@@ -14,7 +15,8 @@ from ways_runtime.places import Places, current_project
 from ways_runtime.review.audit import Audit
 from ways_runtime.review.history import by_turn, semantic_fires
 from ways_runtime.scan.workspace import open_workspace
-from ways_runtime.session import events, store
+from ways_runtime.session import erasure, events, store
+from ways_runtime.problems import WaysError
 from ways_runtime.text.safe import one_line
 
 _TEXT_CHARS = 60
@@ -28,7 +30,7 @@ _session_option = click.option(
 
 @click.group()
 def introspect() -> None:
-    """Read what the hook did. Sends nothing anywhere."""
+    """Read or erase what the hook did. Sends nothing anywhere."""
 
 
 @introspect.command()
@@ -79,6 +81,28 @@ def dump(session: str | None, as_table: bool) -> None:
         print_table(["turn", "event", "way", "channel", "detail"], rows)
     elif logged:
         say(f"Nothing fired or came close in session {session}.")
+
+
+@introspect.command()
+@click.option("--session", metavar="ID", help="The one to erase. `dump` gives the latest one's id.")
+@click.option("--all", "everything", is_flag=True, help="Erase every session of every project.")
+def forget(session: str | None, everything: bool) -> None:
+    """Erase stored prompts and events, from free pages and the write-ahead log too."""
+    if everything == (session is not None):
+        raise click.UsageError("give either --session ID or --all")
+    places = Places.of(os.environ)
+    with store.inspected(places.store) as database:
+        erased = erasure.forget(database, session)
+        is_gone = erasure.scrub(database, places.store, before=math.inf if everything else 0)
+    if not is_gone:
+        remedy = "close whatever has it open, and run this again"
+        raise WaysError(f"the text is still in {places.store}-wal; {remedy}")
+    if everything:
+        for log in places.state.glob(f"{places.fault_log.name}*"):
+            log.unlink()
+    elif not erased:
+        raise WaysError(f"no event is logged for session {session}; check its id")
+    say(f"Erased {erased} event(s).")
 
 
 @introspect.command()

@@ -9,6 +9,7 @@ from pathlib import Path
 from ways_runtime.bundle.bundle import Bundle
 from ways_runtime.bundle.cache import CachingEncoder, VectorCache
 from ways_runtime.bundle.encoder import Encoder
+from ways_runtime.cli.opening import embed_with_progress
 from ways_runtime.cli.output import say
 from ways_runtime.files import Document
 from ways_runtime.install.spare import spare_starter
@@ -69,6 +70,7 @@ class LibraryRun:
             for name, lane in self.bundle.lanes.items()
         }
         scanner = Scanner(library, self.settings, self.bundle, cache, encoders)
+        embed_with_progress(scanner)
         results = [run_turn(scanner, turn) for turn in turns]
         for fault in dict.fromkeys(f for result in results for f in result.decision.faults):
             if fault.way is None:

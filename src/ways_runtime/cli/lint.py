@@ -13,6 +13,7 @@ from ways_runtime.library.way import Root
 from ways_runtime.places import Places, current_project
 from ways_runtime.problems import Location, Problem, Problems, WaysError
 from ways_runtime.scan import repository
+from ways_runtime.scan.roots import named_root
 from ways_runtime.scan.workspace import Workspace, open_workspace
 
 
@@ -58,9 +59,9 @@ def lint(folder: Path | None, as_json: bool) -> None:
 
 def _roots(folder: Path | None, workspace: Workspace) -> list[Root]:
     if folder or repository.WAYS.is_dir():
-        return [Root("lint", folder or repository.WAYS)]
+        return [named_root("lint", folder or repository.WAYS)]
     roots = [tree.root for tree in workspace.library.trees if tree.root.name != "core"]
-    present = [root for root in roots if root.folder.is_dir()]
+    present = [root for root in roots if (root.folder / root.only_file).exists()]
     if present:
         return present
     looked = ", ".join(str(path) for path in (repository.WAYS, *(root.folder for root in roots)))

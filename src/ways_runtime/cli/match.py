@@ -27,6 +27,7 @@ _CHUNK_CHARS = 40
 @click.option("--response", default="", metavar="TEXT", help="What the agent said just before.")
 @click.option("--surface", type=click.Choice(SURFACES), default="prompt", help="What TEXT is.")
 @click.option("--description", default="", metavar="TEXT", help="Of a `--surface bash` command.")
+@click.option("--content", default="", metavar="TEXT", help="What a `--surface file` edit writes.")
 @click.option(
     "--batch",
     type=click.Path(path_type=Path),
@@ -43,6 +44,7 @@ def match(
     response: str,
     surface: str,
     description: str,
+    content: str,
     batch: Path | None,
     show_all: bool,
     ways: Path | None,
@@ -56,7 +58,7 @@ def match(
     if batch:
         queries = _read_batch(batch, surface)
     else:
-        queries = [Query(surface, text or "", response, description)]
+        queries = [Query(surface, text or "", response, description, content)]
     workspace = opening.open_and_announce(ways, {"fire_rule": rule, "language": language})
     for query in queries:
         situation = Situation(query.usual_scope, workspace.project)
@@ -78,11 +80,15 @@ def match(
 def _read_batch(path: Path, surface: str) -> list[Query]:
     def query(row: Row) -> Query:
         prompt = row.required("prompt", values.text)
+        with problems.catching(row.at, warning="unknown key"):
+            row.refuse_typos(("prompt", "response"))
         return Query(surface, prompt, row.optional("response", values.text, ""))
 
     problems = Problems()
     queries = read_rows(path, query, problems)
     problems.raise_errors()
+    for warning in problems:
+        say(str(warning), aside=True)
     return queries
 
 

@@ -9,7 +9,7 @@ import click
 from ways_runtime.cli.library_run import nearest_library
 from ways_runtime.cli.output import say
 from ways_runtime.library.names import EXAMPLES, GOLDEN
-from ways_runtime.library.tree import is_passed_over
+from ways_runtime.library.walk import is_passed_over
 from ways_runtime.places import Places, current_project
 from ways_runtime.problems import Problems, WaysError
 from ways_runtime.scan.workspace import layered_settings, user_root

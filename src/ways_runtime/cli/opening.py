@@ -4,13 +4,19 @@ from collections.abc import Mapping
 from pathlib import Path
 
 import click
+from rich.console import Console
+from rich.progress import Progress
 
 from ways_runtime.cli.output import say
 from ways_runtime.problems import WaysError
 from ways_runtime.registry import RULES
 from ways_runtime.scan import repository
 from ways_runtime.scan.by_hand import open_by_hand
+from ways_runtime.scan.scanner import Scanner
+from ways_runtime.scan.vectors import Readiness, for_seconds
 from ways_runtime.scan.workspace import LIBRARY, Workspace
+
+_BAR_SECONDS = 1.0
 
 ways_option = click.option(
     "--ways",
@@ -48,7 +54,18 @@ def open_and_announce(ways: Path | None, overrides: Mapping[str, str | None]) ->
     stand_in = workspace.stand_in_rule()
     if stand_in:
         say(stand_in, aside=True)
-    waiting = workspace.scanner.warm_up(seconds=0).waiting
-    if waiting:
-        say(f"Embedding {waiting} way(s) that the bundle lacks; this is done once.", aside=True)
+    embed_with_progress(workspace.scanner)
     return workspace
+
+
+def embed_with_progress(scanner: Scanner) -> None:
+    waiting = scanner.readiness().waiting
+    if not waiting:
+        return
+    say(f"Embedding {waiting} way(s) that the bundle lacks; this is done once.", aside=True)
+    console = Console(stderr=True)
+    with Progress(console=console, transient=True, disable=not console.is_terminal) as progress:
+        bar, left = progress.add_task("Embedding", total=waiting), Readiness(waiting)
+        while left.waiting and not left.faults:
+            left = scanner.warm_up(for_seconds(_BAR_SECONDS))
+            progress.update(bar, completed=waiting - left.waiting)

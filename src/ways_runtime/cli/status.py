@@ -10,6 +10,7 @@ import click
 from ways_runtime.bundle.manifest import TUNED
 from ways_runtime.cli.install import print_switch
 from ways_runtime.cli.output import json_option, print_json, print_table, say
+from ways_runtime.install.other_formats import how_to_read
 from ways_runtime.install.status import gather_status
 
 Json = Mapping[str, Any]
@@ -46,6 +47,8 @@ def _print(found: Json) -> None:
             say(f"  - {problem}")
     if not found["problems"]:
         say("\nNothing needs mending.", bold=True)
+    if found["not_read"]:
+        say(how_to_read(found["not_read"], found["settings"]["read"]["value"], found["config"]))
     print_switch(found["agent_ways"])
 
 

@@ -98,7 +98,7 @@ def _last_prompt(workspace: Workspace) -> tuple[str, str]:
     with store.inspected(workspace.places.store) as database:
         logged = events.latest_prompt(database, workspace.project)
     if logged is None:
-        raise WaysError("no prompt is logged for this project; give the prompt in quotes")
+        raise WaysError("no prompt is stored for this project; give the prompt in quotes")
     prompt = logged.data["prompt"]
     if len(prompt.split()) > _LONGEST_ANSWER_WORDS:
         return prompt, ""

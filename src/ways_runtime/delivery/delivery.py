@@ -8,11 +8,12 @@ from itertools import groupby
 
 from ways_runtime.delivery.budget import SEPARATOR, Budget, render
 from ways_runtime.delivery.offer import CheckOffer, Findings, Offer, Recipient
+from ways_runtime.delivery.pointer import text_of
 from ways_runtime.delivery.refire import is_due
 from ways_runtime.delivery.relevance import RelevanceScreen
 from ways_runtime.delivery.scripts import Scripts
 from ways_runtime.matching import checks
-from ways_runtime.session.conversation import OPENING_CHARS, Marker
+from ways_runtime.session.conversation import OPENING_CHARS, Marker, Output
 from ways_runtime.text.safe import utf16_units
 
 
@@ -22,7 +23,7 @@ class Delivery:
         self._recipient = recipient
         self._conversation = recipient.conversation
         self._markers = self._conversation.markers()
-        self._budget = Budget(recipient.room)
+        self._budget = Budget(recipient.host.room)
         self._checks = found.checks
         self._offers: dict[str, Offer] = {}
         screen = RelevanceScreen(recipient)
@@ -38,10 +39,10 @@ class Delivery:
         if self._offers or self._checks:
             _ = recipient.context  # This reads the transcript, once.
 
-    def claim(self) -> str:
+    def claim(self) -> Output:
         """Markers are read again, since a parallel call may have shown the same ways."""
         if not self._offers and not self._checks:
-            return ""
+            return Output("")
         self._markers = self._conversation.markers()
         for offer in self._offers.values():
             if self._is_due(offer):
@@ -49,7 +50,7 @@ class Delivery:
         earlier = self._conversation.markers("check") if self._checks else {}
         for check in self._checks:
             self._show_check(check, earlier[check.way.id].fires if check.way.id in earlier else 0)
-        return self._budget.text
+        return Output(self._budget.text)
 
     def _is_due(self, offer: Offer) -> bool:
         due = is_due(offer, self._markers.get(offer.way.id), self._recipient)
@@ -61,8 +62,9 @@ class Delivery:
     def _show(self, offer: Offer) -> None:
         way, macro = offer.way, self._macros.get(offer.way.id)
         said = macro.text if macro else ""
+        host = self._recipient.host
         text = render(
-            way.body, way.source, self._recipient.room, said, macro_first=way.macro == "prepend"
+            text_of(way, host), way.source, host.room, said, macro_first=way.macro == "prepend"
         )
         parents = offer.evidence.get("boosted_by")
         if parents and not any(parent in self._markers for parent in parents):
@@ -100,7 +102,7 @@ class Delivery:
             self._show(Offer(way, "check-pull", {**offer.evidence, "check_match": offer.match}))
         anchor = check.anchor if checks.needs_anchor(distance) else ""
         body = SEPARATOR.join(filter(None, (anchor, check.text)))
-        text = render(body, way.source.parent, self._recipient.room)
+        text = render(body, way.source.parent, self._recipient.host.room)
         numbers = {"score": round(score, 4), "match": round(offer.match, 4), "distance": distance}
         as_logged = Offer(way, "check", {**offer.evidence, **numbers})
         if self._budget.take(text):

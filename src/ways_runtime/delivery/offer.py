@@ -1,19 +1,19 @@
 """Ways that an event has brought up, and who they are for."""
 
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
 from ways_runtime.hosts.event import Event
+from ways_runtime.hosts.host import Host
 from ways_runtime.hosts.transcript import Transcript
 from ways_runtime.library.way import CORE_ID, Way
 from ways_runtime.problems import Fault
 from ways_runtime.scan.workspace import Workspace
 from ways_runtime.session.context import Context, read_context
 from ways_runtime.session.conversation import Conversation
-from ways_runtime.text.room import Room
 
 # Kept back from anything that waits, for claiming and replying.
 _CLOSING_SECONDS = 0.7
@@ -50,9 +50,15 @@ class Findings:
     faults: tuple[Fault, ...] = ()
 
     def __add__(self, later: "Findings") -> "Findings":
-        return Findings(
-            self.offers + later.offers, self.checks + later.checks, self.faults + later.faults
-        )
+        """A check that suits several parts of one call speaks once."""
+        checks = {check.way.id: check for check in (*self.checks, *later.checks)}
+        offers, faults = self.offers + later.offers, self.faults + later.faults
+        return Findings(offers, tuple(checks.values()), faults)
+
+    def without(self, is_unwanted: Callable[[Way], bool]) -> "Findings":
+        offers = tuple(offer for offer in self.offers if not is_unwanted(offer.way))
+        checks = tuple(check for check in self.checks if not is_unwanted(check.way))
+        return Findings(offers, checks, self.faults)
 
 
 @dataclass(frozen=True)
@@ -62,8 +68,7 @@ class Recipient:
     workspace: Workspace
     conversation: Conversation
     event: Event
-    room: Room
-    """How much guidance the host's reply can carry."""
+    host: Host
     environment: Mapping[str, str]
     deadline: float
     rehearsal: bool = False

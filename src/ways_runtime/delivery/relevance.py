@@ -3,7 +3,7 @@
 import time
 from collections.abc import Sequence
 
-from ways_runtime.delivery import pauses
+from ways_runtime.delivery import judge_pauses
 from ways_runtime.delivery.judge import Judge
 from ways_runtime.delivery.offer import Offer, Recipient
 from ways_runtime.delivery.question import JudgeError, question, read_answer
@@ -60,7 +60,7 @@ class RelevanceScreen:
         conversation, engine = recipient.conversation, recipient.workspace.settings.gate_engine
         ways = [offer.way for offer in offers]
         ids = [way.id for way in ways]
-        pause = pauses.current_pause(conversation.database, recipient.workspace)
+        pause = judge_pauses.current_pause(conversation.database, recipient.workspace)
         if pause:
             conversation.log("gate_fallback", reason=f"paused after {pause.reason}", ways=ids)
             return {}
@@ -77,7 +77,7 @@ class RelevanceScreen:
         if failure:
             self._judge_failed = True
             conversation.log("gate_fallback", reason=str(failure), ways=ids)
-            pauses.note_failure(conversation, recipient.workspace, failure)
+            judge_pauses.note_failure(conversation, recipient.workspace, failure)
         else:
-            pauses.note_success(conversation, recipient.workspace)
+            judge_pauses.note_success(conversation, recipient.workspace)
         return verdicts

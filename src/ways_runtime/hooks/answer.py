@@ -3,28 +3,36 @@
 import sqlite3
 import threading
 import traceback
+from collections.abc import Callable, Mapping
+from contextlib import suppress
 from functools import cached_property
+from pathlib import Path
 
 from ways_runtime.hooks.call import Call
 from ways_runtime.hooks.client import END
 from ways_runtime.hooks.respond import Response, respond
-from ways_runtime.hooks.workspaces import Workspaces
+from ways_runtime.hooks.workspaces import for_one_call
 from ways_runtime.hosts.event import Event, Start
 from ways_runtime.hosts.host import Host, Reply, host_named
 from ways_runtime.limits import PAYLOAD_BYTES
 from ways_runtime.places import Places, project_at
-from ways_runtime.session import store
+from ways_runtime.problems import WaysError
+from ways_runtime.scan.workspace import Workspace
+from ways_runtime.session import arrivals, store
+from ways_runtime.session.conversation import Conversation
 from ways_runtime.session.faults import log_fault
 from ways_runtime.settings import Settings
 from ways_runtime.text.safe import one_line, well_formed
 
 _NOTICE_CHARS = 300
 
+WorkspaceSource = Callable[[Places, Path, Mapping[str, str]], Workspace]
+
 
 class Answerer:
-    def __init__(self) -> None:
+    def __init__(self, workspace_for: WorkspaceSource = for_one_call) -> None:
         self.idle_seconds = Settings.idle_seconds
-        self._workspaces = Workspaces()
+        self._workspace_for = workspace_for
         self._stand_in_lock = threading.Lock()
 
     def answer(self, call: Call) -> bytes:
@@ -42,6 +50,13 @@ class Answerer:
             _log_crash(error, places)
             return END
 
+    def take_back(self, call: Call) -> None:
+        event = host_named(call.host).read(call.payload, call.environment)
+        if event:
+            with suppress(WaysError), store.connected(Places.of(call.environment).store) as database:
+                conversation = Conversation(database, call.host, event.session, event.agent, Path())
+                arrivals.take_back(conversation, call.id)
+
     def _reply(self, call: Call, places: Places) -> bytes:
         host = host_named(call.host)
         event = host.read(call.payload, call.environment)
@@ -52,14 +67,14 @@ class Answerer:
         except Exception as error:
             _log_crash(error, places)
             response = Response(faults=(f"a hook call crashed with {type(error).__name__}",))
-        reply = Reply(well_formed(response.guidance), _notice(event, response))
+        reply = Reply(well_formed(response.output.text), _notice(event, response), response.output.refuses)
         if reply == Reply():
             return b""
         return host.write(event, reply)
 
     def _respond(self, call: Call, host: Host, event: Event, places: Places) -> Response:
         project = project_at(event.folder or call.folder, places)
-        workspace = self._workspaces.current(places, project, call.environment)
+        workspace = self._workspace_for(places, project, call.environment)
         settings = workspace.settings
         self.idle_seconds = settings.idle_seconds
         if not settings.enabled or (event.agent and not settings.subagents):
@@ -69,7 +84,8 @@ class Answerer:
         for _attempt in range(2):
             try:
                 with store.connected(places.store) as database:
-                    return respond(call, host, event, workspace, database).after(store_faults)
+                    response = respond(call, host, event, workspace, database, may_refuse=True)
+                    return response.after(store_faults)
             except (store.StoreError, store.StoreSetAsideError) as error:
                 log_fault(places.fault_log, str(error))
                 store_faults.append(str(error))

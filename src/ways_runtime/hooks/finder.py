@@ -10,18 +10,16 @@ from typing import Any
 from ways_runtime.delivery.offer import CheckOffer, Findings, Offer, Recipient
 from ways_runtime.delivery.refire import is_due
 from ways_runtime.delivery.scripts import Scripts
-from ways_runtime.hosts.event import Edit
+from ways_runtime.hooks.evidence import inputs, numbers
+from ways_runtime.hooks.queries import queries_of_call
+from ways_runtime.hosts.event import Command
 from ways_runtime.library.way import Way
-from ways_runtime.limits import EMBEDDING_SECONDS
 from ways_runtime.matching.decision import Candidate, Decision
 from ways_runtime.scan.query import Query
 from ways_runtime.scan.situation import Situation
 from ways_runtime.session.holds import Hold
 from ways_runtime.text.mask import clip
 
-_LOGGED_CHARS_AT_EACH_END = 2000
-_LOGGED_MATCH_CHARS = 200
-_MOST_FILES = 100
 _SHORTFALLS = {"keyword-gated": "way_keyword_gated", "near-miss": "way_nearmiss"}
 
 
@@ -43,19 +41,15 @@ class Finder:
     def for_queued(self, text: str) -> Findings:
         return self._scan("queued", Query("prompt", text), self._situation, text)
 
-    def for_command(self, command: str, description: str) -> Findings:
-        prose = ""
-        if self._recipient.workspace.settings.bash_semantic:
-            prose = self._recipient.transcript.prose_since_human_turn()
-        return self._scan("bash", Query("bash", command, prose, description), self._situation)
-
-    def for_edit(self, edit: Edit) -> Findings:
+    def for_call(self) -> Findings:
+        recipient, prose = self._recipient, ""
+        if isinstance(recipient.event.tool_call, Command) and self._scanner.settings.bash_semantic:
+            prose = recipient.transcript.prose_since_human_turn()
         found = Findings()
-        for change in edit.changes[:_MOST_FILES]:
-            found += self._scan("file", Query("file", change.path), self._situation)
-        # A check that suits several of the files speaks once.
-        checks = {check.way.id: check for check in found.checks}
-        return replace(found, checks=tuple(checks.values()))
+        in_play = self._scanner.in_play(self._situation)
+        for query in queries_of_call(recipient.event, in_play, prose):
+            found += self._scan(query.surface, query, self._situation)
+        return found
 
     def for_task(self, text: str, scope: str) -> Findings:
         """The agent that this is for does not exist yet, so it has been shown nothing."""
@@ -100,11 +94,8 @@ class Finder:
         asking = scripts.postchecks(due, payload)
         return Findings(tuple(Offer(way, "postcheck", evidence) for way in asking))
 
-    def warm_up(self) -> Findings:
-        return Findings(faults=self._scanner.warm_up(self._embedding_seconds()).faults)
-
-    def _embedding_seconds(self) -> float:
-        return min(EMBEDDING_SECONDS, self._recipient.seconds_left / 2)
+    def encoder_faults(self) -> Findings:
+        return Findings(faults=self._scanner.warm_up(lambda: False).faults)
 
     def _condition_met(self, way: Way) -> str | None:
         """The condition in words, if it holds."""
@@ -124,11 +115,12 @@ class Finder:
     def _scan(
         self, kind: str, query: Query, situation: Situation, judged_on: str | None = None
     ) -> Findings:
-        situation = replace(situation, embedding_seconds=self._embedding_seconds())
         decision = self._scanner.scan(query, situation, everyone=False)
         ways = self._scanner.by_id
-        self._conversation.advance("scans")
-        seen = {"lane": kind, **_inputs(query, decision)}
+        if query.surface != "tool":
+            self._conversation.advance("scans")
+        texts = inputs(query, decision.surface, self._scanner.settings)
+        seen = {"lane": kind, **texts}
         # Even a prompt that came near no way is kept, since `ways teach --last` is for just those.
         said = {}
         if query.surface == "prompt":
@@ -136,30 +128,10 @@ class Finder:
         self._conversation.log("scan", lane=kind, tier=decision.tier, **said)
         offers = []
         for candidate in decision.candidates:
-            evidence = {**_numbers(candidate), **seen}
+            evidence = {**numbers(candidate, texts), **seen}
             if candidate.channel:
                 offers.append(Offer(ways[candidate.way], candidate.channel, evidence, judged_on))
             elif candidate.outcome in _SHORTFALLS:
                 self._conversation.log(_SHORTFALLS[candidate.outcome], candidate.way, **evidence)
         checks = [CheckOffer(ways[way], match, seen) for way, match in decision.checks.items()]
         return Findings(tuple(offers), tuple(checks), decision.faults)
-
-
-def _inputs(query: Query, decision: Decision) -> dict[str, str]:
-    """Named as in a labelled turn, so that an event can be made into one."""
-    if query.surface == "bash":
-        texts = {"command": query.text, "prompt": query.description}
-    elif query.surface == "file":
-        texts = {"path": query.text}
-    else:
-        texts = {"prompt": query.text}
-    texts |= {"response": query.context, "surface": decision.surface}
-    return {name: clip(text, _LOGGED_CHARS_AT_EACH_END) for name, text in texts.items() if text}
-
-
-def _numbers(candidate: Candidate) -> Mapping[str, Any]:
-    fields = candidate.as_json()
-    if candidate.matched:
-        fields["matched"] = candidate.matched[:_LOGGED_MATCH_CHARS]
-    named_elsewhere = ("way", "source", "outcome", "channel")
-    return {k: v for k, v in fields.items() if k not in named_elsewhere and v not in (None, [])}

@@ -9,20 +9,27 @@ from ways_runtime.session import arrivals, holds, messages
 from ways_runtime.session.context import note_compaction
 from ways_runtime.session.conversation import MAIN_AGENT, OPENING_CHARS, Marker
 from ways_runtime.text.mask import clip
+from ways_runtime.text.secrets import masked
+from ways_runtime.session.erasure import drop_old
+from ways_runtime.hooks.skills import without_loaded_skills
+from ways_runtime.delivery.pointer import text_of
 
 
 def handle(action: event.Action, recipient: Recipient, scripts: Scripts) -> Findings:
     conversation = recipient.conversation
+    if isinstance(action, event.Proposal):
+        return Findings()
     misjudged = arrivals.review(conversation, recipient.transcript, rehearsal=recipient.rehearsal)
-    found = _find(action, recipient, scripts)
-    if not isinstance(action, event.ToolCall | event.Result):
-        return found
+    found = Finder(recipient).for_call() if recipient.event.tool_call else Findings()
+    found += _find(action, recipient, scripts)
     # A tool call is the first chance to make up for what an earlier event could not know.
-    if misjudged:
-        found += Finder(recipient).for_queued(misjudged)
-    if conversation.state.awaits_task:
-        found += _own_task(recipient.transcript.opening_message(), recipient)
-    return found
+    if isinstance(action, event.ToolCall | event.Result):
+        if misjudged:
+            found += Finder(recipient).for_queued(misjudged)
+        if conversation.state.awaits_task:
+            found += _own_task(recipient.transcript.opening_message(), recipient)
+    found = found.without(lambda way: way.root.format in recipient.host.loads_itself)
+    return without_loaded_skills(found, recipient)
 
 
 def _find(action: event.Action, recipient: Recipient, scripts: Scripts) -> Findings:
@@ -31,10 +38,6 @@ def _find(action: event.Action, recipient: Recipient, scripts: Scripts) -> Findi
             return _start(action, recipient)
         case event.Prompt() if action.text.strip():
             return _prompt(action, recipient)
-        case event.Command():
-            return Finder(recipient).for_command(action.line, action.description)
-        case event.Edit():
-            return Finder(recipient).for_edit(action)
         case event.Task() if recipient.workspace.settings.subagents:
             return _task(action, recipient)
         case event.SubagentStart():
@@ -43,15 +46,16 @@ def _find(action: event.Action, recipient: Recipient, scripts: Scripts) -> Findi
             return _result(action, recipient, scripts)
         case event.Stop():
             # Nothing is shown, since guidance given here would force another turn.
-            said = action.response or recipient.transcript.prose_since_human_turn()
-            recipient.conversation.remember(response=clip(said))
+            if recipient.workspace.settings.store_prompts:
+                said = action.response or recipient.transcript.prose_since_human_turn()
+                recipient.conversation.remember(response=masked(clip(said)))
             _ = recipient.context  # Some hosts give the position only while they are running.
     return Findings()
 
 
 def _start(start: event.Start, recipient: Recipient) -> Findings:
     conversation, workspace = recipient.conversation, recipient.workspace
-    conversation.drop_old(workspace.settings.retention_days, sessions_too=True)
+    drop_old(conversation, workspace.settings.retention_days, at_start=True)
     if start.history != "resumed":
         conversation.start_afresh(_inherited(start, recipient))
     if start.history in ("cleared", "compacted"):
@@ -61,7 +65,7 @@ def _start(start: event.Start, recipient: Recipient) -> Findings:
     if conversation.state.transcript_offset is None and start.history != "compacted":
         conversation.remember(transcript_offset=recipient.transcript.size)
     finder = Finder(recipient)
-    found = finder.warm_up()
+    found = finder.encoder_faults()
     if start.can_inject:
         found += finder.core() + finder.for_state()
     judge = configured_judge(workspace)
@@ -74,7 +78,8 @@ def _inherited(start: event.Start, recipient: Recipient) -> dict[str, Marker]:
     history = "\n".join(start.inherited)
     if not history:
         return {}
-    openings = {way.id: way.body[:OPENING_CHARS] for way in recipient.workspace.library.with_core}
+    ways = recipient.workspace.library.with_core
+    openings = {way.id: text_of(way, recipient.host)[:OPENING_CHARS] for way in ways}
     return {
         way: Marker(recipient.context.used, scan=0, fires=1, opening=opening, arrived_offset=0)
         for way, opening in openings.items()
@@ -85,10 +90,12 @@ def _inherited(start: event.Start, recipient: Recipient) -> dict[str, Marker]:
 def _prompt(prompt: event.Prompt, recipient: Recipient) -> Findings:
     conversation = recipient.conversation
     response = conversation.state.response
+    if not recipient.workspace.settings.store_prompts:
+        response = recipient.transcript.prose_since_human_turn()
     conversation.advance("turn")
     # If this turn is interrupted there will be no Stop, and an older response would mislead.
     conversation.remember(response="")
-    conversation.drop_old(recipient.workspace.settings.retention_days, sessions_too=False)
+    drop_old(conversation, recipient.workspace.settings.retention_days, at_start=False)
     finder = Finder(recipient)
     found = finder.for_state()
     if prompt.stands_for_start:
@@ -142,11 +149,8 @@ def _result(result: event.Result, recipient: Recipient, scripts: Scripts) -> Fin
         holds.link_hold(conversation, result.task_key, result.subagent)
     elif result.task_key is not None:
         holds.drop_hold(conversation, result.task_key)
-    found = Findings()
-    if result.call:
-        found = _find(result.call, recipient, scripts)
     finder = Finder(recipient)
-    found += finder.for_result(result.tool, result.payload, scripts)
+    found = finder.for_result(result.tool, result.payload, scripts)
     if conversation.agent == MAIN_AGENT:
         for message in messages.take_queued(conversation, recipient.transcript):
             found += finder.for_queued(message)

@@ -6,6 +6,7 @@ be killed at any moment: every call is one transaction, and the client can finis
 
 import gc
 import os
+import select
 import socket
 import sys
 import time
@@ -16,7 +17,7 @@ from typing import TYPE_CHECKING
 
 from ways_runtime.files import stamp
 from ways_runtime.hooks.call import Call
-from ways_runtime.hooks.client import ACKNOWLEDGED
+from ways_runtime.hooks.client import ACKNOWLEDGED, END
 from ways_runtime.hooks.residents import take_over
 from ways_runtime.hooks.source import Source
 
@@ -30,6 +31,8 @@ _RECEIVE_SECONDS = 8
 _FIRST_SLEEP_SECONDS = 1.0
 # How soon it notices that its folder was deleted.
 _LONGEST_SLEEP_SECONDS = 60.0
+# While a thread parses ways, a call waits this long for the interpreter after each read or write.
+_TURN_SECONDS = 0.0002
 
 
 def serve(listener: socket.socket, name: str) -> None:
@@ -63,10 +66,12 @@ def _load() -> "Answerer":
     # Imports make many objects and no garbage, so collecting would only delay the first call.
     gc.disable()
     from ways_runtime.hooks.answer import Answerer
+    from ways_runtime.hooks.workspaces import Workspaces
 
     gc.freeze()
     gc.enable()
-    return Answerer()
+    sys.setswitchinterval(_TURN_SECONDS)
+    return Answerer(Workspaces().current)
 
 
 def _reply(connection: socket.socket, answerer: "Future[Answerer]") -> None:
@@ -74,7 +79,23 @@ def _reply(connection: socket.socket, answerer: "Future[Answerer]") -> None:
         connection.settimeout(_RECEIVE_SECONDS)
         connection.sendall(ACKNOWLEDGED)
         call = Call.decode(b"".join(iter(lambda: connection.recv(1 << 16), b"")))
-        connection.sendall(answerer.result().answer(call))
+        reply = answerer.result().answer(call)
+        if not _hand_over(connection, reply):
+            answerer.result().take_back(call)
+
+
+def _hand_over(connection: socket.socket, reply: bytes) -> bool:
+    """False if the client was gone, or went with the reply unread."""
+    try:
+        connection.sendall(reply)
+    except OSError:
+        return False
+    if reply == END:
+        return True
+    hang_up = select.poll()
+    hang_up.register(connection, 0)
+    hang_up.poll(1000 * _RECEIVE_SECONDS)
+    return not connection.getsockopt(socket.SOL_SOCKET, socket.SO_ERROR)
 
 
 if __name__ == "__main__":

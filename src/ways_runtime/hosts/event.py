@@ -1,6 +1,7 @@
 """What happens in a conversation, in words that belong to no host."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 from ways_runtime.hosts.transcript import Transcript
@@ -28,6 +29,8 @@ class Prompt:
 class Command:
     line: str
     description: str = ""
+    folder: str = ""
+    """Where it runs, if the host says."""
 
 
 class Change(NamedTuple):
@@ -55,9 +58,17 @@ class Task:
 @dataclass(frozen=True)
 class OtherTool:
     name: str
+    given: Mapping[str, object] = field(default_factory=dict)
 
 
 ToolCall = Command | Edit | Task | OtherTool
+
+
+@dataclass(frozen=True)
+class Proposal:
+    """A tool is about to run, in a host that can refuse it now but inject only afterwards."""
+
+    call: ToolCall
 
 
 @dataclass(frozen=True)
@@ -89,7 +100,7 @@ class Stop:
     response: str
 
 
-Action = Start | Prompt | ToolCall | SubagentStart | Result | Stop
+Action = Start | Prompt | ToolCall | Proposal | SubagentStart | Result | Stop
 
 
 @dataclass(frozen=True)
@@ -105,8 +116,18 @@ class Event:
     """Empty for the main agent."""
     call: str = ""
     """The id of the tool call that is about to run."""
+    tool: str = ""
+    """The name of the tool that is about to run, or has run."""
     long_window: bool | None = None
     """Whether the model has the long context window, if this event names a model."""
     reported_window: int | None = None
     chosen_window: int | None = None
     """What the user has told the host, which overrides what it reports."""
+
+    @property
+    def tool_call(self) -> ToolCall | None:
+        if isinstance(self.action, Proposal | Result):
+            return self.action.call
+        if isinstance(self.action, ToolCall):
+            return self.action
+        return None

@@ -1,12 +1,13 @@
 """The Host seam: all that the rest of the program may ask of a coding agent."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
 
 from ways_runtime import registry
 from ways_runtime.hosts.event import Event
+from ways_runtime.library.way import Way
 from ways_runtime.places import Places
 from ways_runtime.text.room import Room
 
@@ -20,6 +21,8 @@ class Reply:
     """For the model."""
     notice: str = ""
     """For the person."""
+    refuses: bool = False
+    """Whether the tool call is refused, with the guidance as the reason."""
 
 
 @dataclass(frozen=True)
@@ -43,6 +46,8 @@ class Hooks:
     problems: tuple[str, ...] = ()
     """What keeps hooks from running, each with the step that the user has to take."""
     by_plugin: bool = False
+    is_older: bool = False
+    """Whether an earlier release wrote them. They work, but are not given every event."""
 
 
 class Host(Protocol):
@@ -52,6 +57,11 @@ class Host(Protocol):
     """How much guidance one reply can carry whole."""
     when_gone: str
     """A shell command to run in the hook's place if our Python has been deleted."""
+    loads_itself: Collection[str] = ()
+    """The formats of guidance that it gives to the model with no help."""
+    skill_tool: str = ""
+    skill_homes: Collection[str] = ()
+    """The tools' folders whose skills that tool can load."""
 
     def read(self, payload: bytes, environment: Mapping[str, str]) -> Event | None:
         """None for a payload that is not understood, or of no concern."""
@@ -71,6 +81,12 @@ class Host(Protocol):
     def install(self, site: Site, command: str) -> None: ...
 
     def uninstall(self, site: Site) -> None: ...
+
+    def skill_name(self, way: Way) -> str:
+        """What its skill tool knows this skill by. Empty if it does not know it."""
+        if way.skill and way.root.home in self.skill_homes:
+            return way.skill.name
+        return ""
 
     def advice(self, site: Site) -> list[str]:
         """How to remove another tool that does the same job, if there is one."""

@@ -63,6 +63,10 @@ class Transcript:
         """In a subagent's transcript, that is its task."""
         return ""
 
+    def skills_loaded(self) -> set[str]:
+        """The names of those that were loaded lately."""
+        return set()
+
     def queued_messages(self, offset: int | None) -> tuple[list[str], int]:
         """What was typed mid-turn after `offset`, and the offset to go on from."""
         return [], offset or 0

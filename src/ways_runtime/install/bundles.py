@@ -18,12 +18,18 @@ _OWN_PREFIX = "ways-installed-"
 
 def scripts_in(bundle: Bundle) -> list[str]:
     """All that might run: what the hook starts, and what those may call."""
-    return [
+    started = {
+        os.path.relpath(way.source.parent / name, bundle.folder)
+        for way in bundle.tree.ways
+        for name in way.scripts
+    }
+    others = {
         name
         for name in bundle.manifest.files
-        if name.lower().endswith(".sh") or (bundle.folder / name).stat().st_mode & 0o100
         if name.startswith("ways/")
-    ]
+        if name.lower().endswith(".sh") or (bundle.folder / name).stat().st_mode & 0o100
+    }
+    return sorted(started | others)
 
 
 @contextmanager

@@ -15,6 +15,7 @@ from ways_runtime.problems import WaysError
 class HostHealth:
     files: list[str] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
 
 
 def with_hooks(site: Site) -> Iterator[tuple[str, Hooks]]:
@@ -58,6 +59,9 @@ def _health(name: str, site: Site) -> HostHealth:
             if not (hooks.intact and starts_this_copy(hooks.command, name)):
                 cause = f"the hooks in {hooks.file} were changed, or start another copy"
                 health.problems.append(f"{cause}; run `{_install_command(name, scope)}` again")
+            elif hooks.is_older:
+                cause = f"the hooks in {hooks.file} miss some tools, which `tools` and skills need"
+                health.warnings.append(f"{cause}; run `{_install_command(name, scope)}` again")
         elif hooks.by_plugin:
             health.files.append("the plugin")
         health.problems += hooks.problems

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from ways_runtime.bundle.manifest import BundleError
-from ways_runtime.delivery.pauses import current_pause
+from ways_runtime.delivery.judge_pauses import current_pause
 from ways_runtime.delivery.relevance import configured_judge
 from ways_runtime.delivery.scripts import is_trusted
 from ways_runtime.hooks import residents
@@ -16,8 +16,13 @@ from ways_runtime.hooks.health import degradations
 from ways_runtime.hooks.workspaces import named_bundle
 from ways_runtime.hosts.host import Site, host_named
 from ways_runtime.install import hosts
+from ways_runtime.install.other_formats import unread_files
+from ways_runtime.registry import OWN_FORMAT
+from ways_runtime.scan.file_search import searches_in
+from ways_runtime.scan.situation import Situation
 from ways_runtime.library.way import CORE_ID
 from ways_runtime.places import Places, current_project
+from ways_runtime.scan.roots import user_root
 from ways_runtime.scan.workspace import Workspace, open_workspace
 from ways_runtime.session import store
 from ways_runtime.session.events import recent_errors, timestamp
@@ -39,6 +44,7 @@ def gather_status(environment: Mapping[str, str]) -> Json:
     health = hosts.health(site)
     hooks = [file for own in health.values() for file in own.files]
     broken += [problem for own in health.values() for problem in own.problems]
+    warnings += [warning for own in health.values() for warning in own.warnings]
     if not hooks:
         # Someone who names a bundle may well start `ways-hook` in a way of their own.
         problems = warnings if named_bundle(environment) else broken
@@ -54,11 +60,15 @@ def gather_status(environment: Mapping[str, str]) -> Json:
         "roots": [
             {
                 "name": tree.root.name,
-                "folder": str(tree.root.folder),
+                "format": tree.root.format or OWN_FORMAT,
+                "folder": str(tree.root.folder / tree.root.only_file),
                 "ways": sum(way.id != CORE_ID for way in tree.ways),
             }
             for tree in library.trees
+            if tree.ways or not tree.root.format
         ],
+        "config": str(places.config_file),
+        "not_read": unread_files(workspace),
         "shadowed": [{"way": way.id, "source": str(way.source)} for way in library.shadowed],
         "waiting_to_be_embedded": _waiting(workspace, warnings),
         "settings": {
@@ -118,9 +128,15 @@ def _ignored(workspace: Workspace, environment: Mapping[str, str]) -> Iterator[s
             f"this project is not trusted, so these do not run: {', '.join(map(str, scripts))}; "
             f"read them, then add {workspace.project} to `trusted_projects` in {places.config_file}"
         )
+    pausing = (way for way in ways if any(own.pauses for own in way.all_triggers))
+    for way in pausing if settings.pause and not is_trusted(workspace) else ():
+        if way.root.confined_to:
+            remedy = f"add {workspace.project} to `trusted_projects` in {places.config_file}"
+            yield f"{way.id} only advises, since an untrusted project pauses no call; {remedy}"
+    yield from _searches_cut_short(workspace)
     yield from workspace.library.warning_summaries()
     for tree in workspace.library.trees:
-        if tree.root.name == "user" and settings.user_ways and not tree.root.folder.is_dir():
+        if tree.root == user_root(places, settings) and settings.user_ways and not tree.root.folder.is_dir():
             yield f"`user_ways` names {tree.root.folder}, which is no folder; correct it"
     run = residents.run_folder()
     if run.exists() and not _is_private(run):
@@ -132,14 +148,31 @@ def _is_private(folder: Path) -> bool:
     return found.st_uid == os.getuid() and not found.st_mode & 0o077
 
 
+def embedding_progress(workspace: Workspace) -> tuple[int, str]:
+    """How many ways wait, and a sentence on that."""
+    waiting = workspace.scanner.readiness().waiting
+    total = sum(way.embeddable for way in workspace.scanner.ways)
+    return waiting, (
+        f"{total - waiting} of {total} ways are embedded, and the rest match by regex alone; the "
+        "resident embeds them in the background, and `ways match TEXT` does so now"
+    )
+
+
 def _waiting(workspace: Workspace, problems: list[str]) -> int:
-    waiting = workspace.scanner.warm_up(seconds=0).waiting
+    waiting, sentence = embedding_progress(workspace)
     if waiting:
-        problems.append(
-            f"{waiting} way(s) are not embedded yet, and match by regex alone; each hook call "
-            "embeds some, and `ways match TEXT` embeds them all"
-        )
+        problems.append(sentence)
     return waiting
+
+
+def _searches_cut_short(workspace: Workspace) -> Iterator[str]:
+    situation = Situation(project=workspace.project)
+    for way in workspace.scanner.in_play(situation).ways:
+        if way.state and way.state.glob:
+            situation.has_file(way.state.glob, way)
+    for is_confined in (True, False):
+        for pattern in sorted(searches_in(workspace.project, is_confined).cut_short):
+            yield f"the search for `{pattern}` was too long, and counts as no file; name its folder"
 
 
 def _from_store(workspace: Workspace, problems: list[str]) -> Json:

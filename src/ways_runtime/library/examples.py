@@ -5,7 +5,7 @@ from pathlib import Path
 
 from ways_runtime import values
 from ways_runtime.files import Row, read_rows
-from ways_runtime.library.names import EXAMPLES, GOLDEN, fold_name
+from ways_runtime.library.names import EXAMPLES, GOLDEN, sidecar, sidecar_names
 from ways_runtime.library.way import Example, Way
 from ways_runtime.limits import FILE_BYTES
 from ways_runtime.problems import Problems
@@ -14,7 +14,7 @@ _KEYS = ("prompt", "fires", "response", "lang")
 
 
 def examples_file(way_file: Path) -> Path:
-    return way_file.with_name(way_file.stem + EXAMPLES)
+    return sidecar(way_file, EXAMPLES)
 
 
 def read_examples(path: Path, problems: Problems) -> tuple[Example, ...]:
@@ -39,10 +39,12 @@ def with_examples(
     unowned = {name: path for name, path in files.items() if name.endswith(EXAMPLES)}
     completed = []
     for way in ways:
-        path = unowned.pop(fold_name(examples_file(way.source).name), None)
-        if path:
-            golden = files.get(fold_name(way.source.stem) + GOLDEN)
-            way = way.taught(_not_golden(read_examples(path, problems), golden, problems))
+        goldens = map(files.get, sidecar_names(way.source, GOLDEN))
+        golden = next(filter(None, goldens), None)
+        for name in sidecar_names(way.source, EXAMPLES):
+            if name in unowned:
+                examples = read_examples(unowned.pop(name), problems)
+                way = way.taught(_not_golden(examples, golden, problems))
         completed.append(way)
     return completed, list(unowned.values())
 

@@ -12,16 +12,23 @@ from pathlib import Path
 from typing import Any
 
 from ways_runtime.files import Document, parse_yaml
+from ways_runtime.library.globs import split_list
 from ways_runtime.problems import Location, Problems
 
-REGEX_KEYS = ("pattern", "commands", "files")
-_TEXT_KEYS = ("description", "vocabulary", *REGEX_KEYS)
+REGEX_KEYS = ("pattern", "commands", "files", "content", "tools")
 KNOWN_KEYS = (
-    *_TEXT_KEYS,
+    *("description", "vocabulary", *REGEX_KEYS, "globs", "action"),
     *("pattern_strict", "pattern_keep", "scope", "when", "trigger", "threshold", "path"),
     *("refire", "macro", "requires", "scan_exclude"),
 )
+# These two include the other formats' keys.
+_TEXT_KEYS = ("description", "vocabulary", "when_to_use", *REGEX_KEYS)
+_GLOB_KEYS = ("globs", "paths", "applyto")
 
+_HEAD_BYTES = 4096
+_ONLY_IN_A_WAY = re.compile(
+    rb"^(vocabulary|pattern|commands|files|trigger|refire|macro)[ \t]*:", re.MULTILINE | re.I
+)
 _FENCE = re.compile(r"\s*-{3,}\s*")
 _KEY = re.compile(r"""["']?([A-Za-z_][\w-]*)["']?\s*:(.*)""")
 _BLOCK_HEADER = re.compile(r"[|>][+\-\d]{0,2}\s*(#.*)?")
@@ -60,10 +67,26 @@ def split(text: str, file: Path, problems: Problems) -> tuple[Document, str] | N
         if entry.key in content:
             cause = f"`{entry.key}` is also set on line {key_lines[entry.key]}, which is ignored"
             problems.warn("repeated key", entry.at, cause, "keep one of the two")
-        is_text = entry.key in _TEXT_KEYS
-        content[entry.key] = _text_value(entry, problems) if is_text else _yaml_value(entry)
+        with problems.catching(entry.at, f"`{entry.key}`"):
+            content[entry.key] = _value(entry, problems)
         key_lines[entry.key] = entry.at.line
     return Document(file, content, key_lines), "\n".join(lines[end + 1 :]).strip()
+
+
+def opening(path: Path) -> bytes:
+    """The start of a file's frontmatter, for a quick look. Empty if it has none."""
+    try:
+        with path.open("rb") as file:
+            head = file.read(_HEAD_BYTES).translate(None, b"\0\xef\xbb\xbf\xff\xfe").lstrip()
+    except OSError:
+        return b"---"  # Reading it in full reports the cause.
+    if not head.startswith(b"---"):
+        return b""
+    return head.partition(b"\n---")[0]
+
+
+def has_way_keys(path: Path) -> bool:
+    return bool(_ONLY_IN_A_WAY.search(opening(path)))
 
 
 def _entries(lines: list[str], first: Location, problems: Problems) -> Iterator[_Entry]:
@@ -87,6 +110,23 @@ def _entries(lines: list[str], first: Location, problems: Problems) -> Iterator[
 
 def _is_known_key(line: str) -> bool:
     return bool((found := _KEY.fullmatch(line)) and found[1].lower() in KNOWN_KEYS)
+
+
+def _value(entry: _Entry, problems: Problems) -> Any:
+    if entry.key in _TEXT_KEYS:
+        return _text_value(entry, problems)
+    if entry.key in _GLOB_KEYS:
+        return _globs_value(entry)
+    return _yaml_value(entry)
+
+
+def _globs_value(entry: _Entry) -> list[str]:
+    """YAML would take a leading `*` for an alias, and braces for a map."""
+    lines = [f" {line}".partition(" #")[0] for line in (entry.rest_of_line, *entry.more_lines)]
+    items = [line.strip().removeprefix("- ").replace("\\\\", "\\") for line in lines]
+    if _BLOCK_HEADER.fullmatch(items[0]) or items[0] in ("null", "~"):
+        del items[0]
+    return split_list(",".join(filter(None, items)))
 
 
 def _yaml_value(entry: _Entry) -> Any:

@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 from ways_runtime import settings, values
 from ways_runtime.files import Document
 from ways_runtime.library.frontmatter import KNOWN_KEYS
+from ways_runtime.library.globs import globs_pattern, split_list
 from ways_runtime.library.pattern import Pattern
 from ways_runtime.library.way import StateTrigger, Triggers
 from ways_runtime.problems import InvalidError, Problems, suggest
@@ -16,6 +17,7 @@ T = TypeVar("T")
 
 RETIRED = ("embed_threshold", "redisclose", "curve", "repeat")
 _STATE_TRIGGERS = ("session-start", "context-threshold", "file-exists")
+_ACTIONS = ("advise", "pause")
 _CONDITIONS = ("project", "file_exists")
 
 
@@ -35,7 +37,11 @@ class Keys:
             pattern=self._read("pattern", Pattern.parse, warning=None),
             strict=bool(self._read("pattern_strict", values.boolean)),
             commands=self._read("commands", Pattern.parse, warning=None),
-            files=self._read("files", Pattern.parse, warning=None),
+            files=self._read("files", _any_of, warning=None),
+            globs=self._read("globs", globs_pattern, warning=None),
+            content=self._read("content", Pattern.parse, warning=None),
+            tools=self._read("tools", _any_of, warning=None),
+            pauses=self._read("action", partial(values.choice, options=_ACTIONS)) == "pause",
             scopes=self._scopes(),
             when_project=when.get("project"),
             when_file_exists=when.get("file_exists"),
@@ -100,6 +106,8 @@ class Keys:
         for key, item in self._read("when", _pairs) or ():
             with self._problems.catching(self._document.at("when"), "`when`", "bad value"):
                 conditions[values.choice(key, _CONDITIONS)] = values.text(item)
+        if any("\0" in own for own in conditions.values()):
+            self._problems.error(self._document.at("when"), "no path holds a NUL", "remove it")
         return conditions
 
     def _read(
@@ -116,6 +124,15 @@ class Keys:
             at, cause = self._document.at("trigger"), f"this trigger never fires without `{key}`"
             self._problems.warn("bad value", at, cause, "add it")
         return self._read(key, convert)
+
+
+def _any_of(written: str) -> Pattern:
+    """A regex, or a list of them. No path or tool's name holds a comma and then a space."""
+    items = split_list(written, comma=", ")
+    is_list = len(items) > 1 or re.fullmatch(r"""\[["'].+["']\]|\[\w+\\?\.\w+\]""", written)
+    if not is_list:
+        return Pattern.parse(written)
+    return Pattern.parse("|".join(f"(?:{Pattern.parse(item).source})" for item in items))
 
 
 def _percentage(value: object) -> float:

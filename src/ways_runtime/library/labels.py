@@ -8,14 +8,13 @@ from pathlib import Path
 
 from ways_runtime import values
 from ways_runtime.files import Row, read_rows
-from ways_runtime.library.names import GOLDEN, fold_name
+from ways_runtime.library.names import GOLDEN, GOLDEN_NONE, fold_name, sidecar_names
 from ways_runtime.library.tree import Tree
 from ways_runtime.limits import FILE_BYTES
 from ways_runtime.problems import InvalidError, Location, Problems, suggest
 
-SURFACES = ("prompt", "task", "bash", "file")
+SURFACES = ("prompt", "task", "bash", "file", "tool")
 SPLITS = ("train", "validation", "test")
-GOLDEN_NONE = "golden-none.jsonl"
 
 
 @dataclass(frozen=True)
@@ -105,13 +104,14 @@ def read_golden(tree: Tree, problems: Problems) -> list[Turn]:
     """The turns in a root's sidecars. Each expects the way beside it, or nothing."""
     names = WayNames(way.id for way in tree.ways)
     expecting = {(tree.root.folder, GOLDEN_NONE): list[str]()}
-    expecting |= {(w.source.parent, fold_name(w.source.stem) + GOLDEN): [w.id] for w in tree.ways}
+    for way in tree.ways:
+        expecting |= {(way.source.parent, n): [way.id] for n in sidecar_names(way.source, GOLDEN)}
+    files = {(path.parent, fold_name(path.name)): path for path in tree.golden_files}
     turns = []
-    for (folder, name), expect in expecting.items():
-        for path in sorted(folder.glob("*.[jJ][sS][oO][nN][lL]")):
-            if fold_name(path.name) == name:
-                parse = partial(_golden_turn, names=names, expect=expect)
-                turns += read_rows(path, parse, problems, FILE_BYTES)
+    for place, expect in expecting.items():
+        if place in files:
+            parse = partial(_golden_turn, names=names, expect=expect)
+            turns += read_rows(files[place], parse, problems, FILE_BYTES)
     return turns
 
 

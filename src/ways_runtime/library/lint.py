@@ -7,14 +7,16 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ways_runtime.library.examples import same_words
+from ways_runtime.library.globs import matches_every_file
 from ways_runtime.library.labels import Turn, read_golden
 from ways_runtime.library.library import Library
 from ways_runtime.library.ordinary_words import ORDINARY_WORDS
-from ways_runtime.library.pattern import Pattern
+from ways_runtime.library.pattern import GLOB_REMEDY, Pattern
 from ways_runtime.library.tree import Tree, read_tree
 from ways_runtime.library.way import CORE_ID, MACRO, POSTCHECK, Root, Way
 from ways_runtime.limits import CONTEXT_UTF16_UNITS, REGEX_SECONDS
 from ways_runtime.problems import Location, Problems, suggest
+from ways_runtime.registry import OWN_FORMAT
 from ways_runtime.text.chunk import body_chunks
 from ways_runtime.text.excerpt import TextSizes
 from ways_runtime.text.safe import utf16_units
@@ -42,7 +44,7 @@ _SLIPS = (
     _Slip(
         r"/\*+\.[\w{]|\*\*/|/\*\*",
         "this looks like a glob, but is read as a regex",
-        r"write `[^/]*` for `*`, `.*` for `**` and `\.` for a dot",
+        GLOB_REMEDY,
     ),
     _Slip(r" # \w", "the comment is part of the regex", "put it on a line of its own"),
     _Slip(r"^(?!\(\?x).*\n", "the line break is part of the regex", "join the lines with `|`"),
@@ -60,7 +62,11 @@ def lint_root(
     library = Library.of([tree], presets)
     problems = Problems(library.problems)
     for way in tree.ways:
+        if way.format != OWN_FORMAT:
+            _check_length(way, problems)
+            continue
         _check_triggers(way, problems)
+        _check_pauses(way, problems)
         _check_units(way, problems)
         _check_regexes(way, problems)
         _check_body(way, sizes, problems)
@@ -103,6 +109,13 @@ def _check_triggers(way: Way, problems: Problems) -> None:
         problems.warn("no trigger", way.at(), "nothing can fire this way", remedy)
 
 
+def _check_pauses(way: Way, problems: Problems) -> None:
+    for key, triggers in (("action", way.triggers), ("check.action", way.check and way.check.triggers)):
+        if triggers and triggers.pauses and not triggers.regexes.keys() - {"pattern"}:
+            remedy = "add `commands`, `files`, `globs`, `content` or `tools`"
+            problems.warn("bad value", way.at(key), "nothing can pause a call here", remedy)
+
+
 def _check_units(way: Way, problems: Problems) -> None:
     if isinstance(way.refire, float) and way.refire > 1:
         cause = f"this is {way.refire:g} whole context windows"
@@ -116,6 +129,11 @@ def _check_regexes(way: Way, problems: Problems) -> None:
     of_check = way.check.triggers.regexes if way.check else {}
     regexes = way.triggers.regexes | {f"check.{key}": own for key, own in of_check.items()}
     for key, pattern in regexes.items():
+        if key.endswith("globs"):
+            if matches_every_file(pattern):
+                cause, remedy = "this matches every file", "narrow it, or use a `description`"
+                problems.warn("broad pattern", way.at(key), cause, remedy)
+            continue
         slip = next((slip for slip in _SLIPS if re.search(slip.sign, pattern.source)), None)
         if slip:
             problems.warn("doubtful regex", way.at(key), slip.cause, slip.remedy)
@@ -155,14 +173,18 @@ def _ordinary_hits(way: Way, pattern: Pattern) -> list[str]:
     ]
 
 
-def _check_body(way: Way, sizes: TextSizes, problems: Problems) -> None:
-    units = utf16_units(way.body)
+def _check_length(way: Way, problems: Problems) -> None:
+    units = utf16_units(way.shown_text)
     if units > CONTEXT_UTF16_UNITS:
         cause = f"the body's {units:,} characters will be cut to {CONTEXT_UTF16_UNITS:,}"
-        problems.warn("long body", way.at(), cause, "move sections into child ways")
-    if not way.body and not way.macro:
+        problems.warn("long body", way.at(), cause, "split it into several")
+    if not (way.body or way.macro or way.skill):
         problems.warn("empty body", way.at(), "there is nothing to show", "write the guidance")
-    elif way.embeddable and not body_chunks(way.body, sizes.min_chunk_chars, 1):
+
+
+def _check_body(way: Way, sizes: TextSizes, problems: Problems) -> None:
+    _check_length(way, problems)
+    if way.body and way.embeddable and not body_chunks(way.body, sizes.min_chunk_chars, 1):
         cause = "the body has no sentence outside code, so late interaction cannot confirm it"
         problems.warn("empty body", way.at(), cause, "open with a sentence on when it applies")
 

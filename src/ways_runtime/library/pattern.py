@@ -1,18 +1,23 @@
 """Trigger regexes, in the dialect that way authors write: Rust's, ignoring case."""
 
+import math
 import re
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Self
 
 from ways_runtime.library.needles import needles_of
-from ways_runtime.limits import REGEX_CHARS, REGEX_SECONDS
+from ways_runtime.limits import REGEX_CHARS, REGEX_SECONDS, UNROLLED_REGEX_CHARS
 from ways_runtime.problems import InvalidError
 
 if TYPE_CHECKING:
     import regex
 
 _ESCAPE = re.compile(r"\\[xuU]\{([0-9a-fA-F]{1,6})\}|\\b\{(?:start|end)\}|\\.")
+GLOB_REMEDY = r"put a glob under `globs`, or write `[^/]*` for `*` and `\.` for a dot"
+_ESCAPE_OR_COUNT = re.compile(r"\\[xuU]\{\w+\}|\\.|\{((?:\d|\s|#.*)+)")
+_FREE_SPACING = re.compile(r"\(\?[\w\s-]{0,20}x")
+_CHARS_QUOTED = 60
 _WORD_EDGES = {r"\<": r"\m", r"\>": r"\M", r"\b{start}": r"\m", r"\b{end}": r"\M"}
 
 
@@ -26,15 +31,16 @@ class Pattern:
     def parse(cls, source: str) -> Self:
         import regex
 
+        if _unrolled_size(source) > UNROLLED_REGEX_CHARS:
+            cause = f"regex `{source[:_CHARS_QUOTED]}` is too large to compile"
+            raise InvalidError(cause, "shorten it, and write `+` in place of a large count")
         pattern = cls(source, needles_of(source))
         try:
             _ = pattern.compiled
         except (regex.error, OverflowError, RecursionError, ValueError) as error:
             remedy = "mend it, or put a backslash before a character that is meant literally"
             if source.startswith("*") or "**" in source:
-                remedy = (
-                    r"it is not a glob: write `[^/]*` for `*`, `.*` for `**` and `\.` for a dot"
-                )
+                remedy = GLOB_REMEDY
             raise InvalidError(f"bad regex `{source}` ({error})", remedy) from None
         return pattern
 
@@ -45,15 +51,33 @@ class Pattern:
         source = _ESCAPE.sub(_respell, self.source)
         return regex.compile(source, regex.IGNORECASE | regex.VERSION1)
 
-    def search(self, text: str, start: int = 0) -> "regex.Match[str] | None":
-        """Raises TimeoutError past the limit for one regex."""
+    def search(self, text: str, start: int = 0, seconds: float = math.inf) -> "regex.Match[str] | None":
+        """Raises TimeoutError past `seconds`, or the limit for one regex."""
+        timeout = min(seconds, time_limit(text))
         # The limit counts the whole process's CPU time, so other threads must wait meanwhile.
-        return self.compiled.search(text, start, timeout=time_limit(text), concurrent=False)
+        return self.compiled.search(text, start, timeout=timeout, concurrent=False)
 
 
 def time_limit(text: str) -> float:
     """It grows with a long text, so that only a regex that backtracks ever meets it."""
     return REGEX_SECONDS * max(1, len(text) / REGEX_CHARS)
+
+
+def _unrolled_size(source: str) -> int:
+    """An upper bound. The compiler writes out what is repeated, once for each time that it must be.
+
+    Every count on a group is taken to multiply the others, which needs no parsing.
+    """
+    size, copies = len(source), 1
+    # With free spacing, a comment may stand between a group and its count.
+    any_may_multiply = _FREE_SPACING.search(source)
+    for found in _ESCAPE_OR_COUNT.finditer(source):
+        count = int(re.sub(r"#.*|\s", "", found[1] or "").lstrip("0")[:12] or 1)
+        if any_may_multiply or source.endswith((")", "}"), 0, found.start()):
+            copies = min(copies * count, UNROLLED_REGEX_CHARS)
+        else:
+            size += count
+    return size * copies
 
 
 def _respell(escape: re.Match[str]) -> str:

@@ -1,26 +1,45 @@
 """The Reader seam: from the files of one format to ways."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Protocol
 
 from ways_runtime import registry
 from ways_runtime.library.way import Root, Way
+from ways_runtime.places import Places
 from ways_runtime.problems import Problems
 
 
 class Reader(Protocol):
     """Names are in lower case."""
 
+    def could_be_way(self, name: str) -> bool:
+        """In a folder of this format."""
+
     def watches(self, name: str) -> bool:
         """Whether a change to a file of this name can change a way."""
+        return self.could_be_way(name)
 
-    def could_be_way(self, name: str) -> bool:
-        """For counting a library before the time is spent on reading it."""
+    def owns(self, root: Root, folder: Path, files: Mapping[str, Path]) -> bool:
+        """Whether this folder, and all below it, holds this format and no other."""
+        return False
+
+    def knows_by_name(self, name: str) -> bool:
+        """In a folder that no reader owns, a file goes to the first reader that knows it."""
+        return self.could_be_way(name)
 
     def read(self, root: Root, files: Mapping[str, Path], problems: Problems) -> list[Way]:
         """The ways among one folder's files. One with an error is left out."""
 
+    def roots(self, places: Places, project: Path) -> Sequence[Root]:
+        """Where its own tools keep this format, strongest first."""
+        return ()
 
-def all_readers() -> list[Reader]:
-    return [registry.load(reader)() for reader in registry.READERS.values()]
+    def settings_files(self, places: Places, project: Path) -> Sequence[Path]:
+        """The files that `roots` depends on."""
+        return ()
+
+
+def reader_named(name: str) -> Reader:
+    reader: Reader = registry.load(registry.READERS[name])()
+    return reader

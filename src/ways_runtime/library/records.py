@@ -4,14 +4,15 @@ from collections.abc import Mapping
 from typing import Any
 
 from ways_runtime.library.pattern import Pattern
-from ways_runtime.library.way import Alias, Check, Example, Root, StateTrigger, Triggers, Way
+from ways_runtime.library.way import Alias, Check, Example, Root, Skill, StateTrigger, Triggers, Way
+from ways_runtime.registry import OWN_FORMAT
 
 Record = Mapping[str, Any]
 
 
 def way_record(way: Way) -> Record:
     """It holds nothing of the machine that the way was read on."""
-    state, check = way.state, way.check
+    state, check, skill = way.state, way.check, way.skill
     return {
         "id": way.id,
         "file": way.file,
@@ -33,11 +34,18 @@ def way_record(way: Way) -> Record:
             {"prompt": own.prompt, "fires": own.fires, "response": own.response}
             for own in way.examples
         ],
+        "cues": [{"prompt": own.prompt, "fires": own.fires} for own in way.cues],
+        "format": way.format,
+        "skill": skill and {"name": skill.name, "description": skill.description},
     }
 
 
 def way_from(record: Record, root: Root) -> Way:
-    state, check = record["state"], record["check"]
+    """Format 1 lacks each key that is read with a default."""
+    state, check, skill = record["state"], record["check"], record.get("skill")
+    for name in (record["file"], *record["scripts"]):
+        if name.startswith("/") or ".." in name.split("/"):
+            raise ValueError(f"{name} lies outside it")
     return Way(
         id=record["id"],
         root=root,
@@ -58,8 +66,11 @@ def way_from(record: Record, root: Root) -> Way:
         pattern_keep=tuple(record["pattern_keep"]),
         examples=tuple(
             Example(own["prompt"], own["fires"], own["response"])
-            for own in record.get("examples", ())  # Format 1 has none.
+            for own in record.get("examples", ())
         ),
+        cues=tuple(Example(own["prompt"], own["fires"]) for own in record.get("cues", ())),
+        format=record.get("format", OWN_FORMAT),
+        skill=skill and Skill(skill["name"], skill["description"]),
     )
 
 
@@ -83,6 +94,10 @@ def _triggers_record(triggers: Triggers) -> Record:
         "strict": triggers.strict,
         "commands": _pattern_record(triggers.commands),
         "files": _pattern_record(triggers.files),
+        "globs": _pattern_record(triggers.globs),
+        "content": _pattern_record(triggers.content),
+        "tools": _pattern_record(triggers.tools),
+        "pauses": triggers.pauses,
         "scopes": list(triggers.scopes),
         "when_project": triggers.when_project,
         "when_file_exists": triggers.when_file_exists,
@@ -95,6 +110,10 @@ def _triggers_from(record: Record) -> Triggers:
         strict=record["strict"],
         commands=_pattern_from(record["commands"]),
         files=_pattern_from(record["files"]),
+        globs=_pattern_from(record.get("globs")),
+        content=_pattern_from(record.get("content")),
+        tools=_pattern_from(record.get("tools")),
+        pauses=record.get("pauses", False),
         scopes=tuple(record["scopes"]),
         when_project=record["when_project"],
         when_file_exists=record["when_file_exists"],

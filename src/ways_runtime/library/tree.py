@@ -1,113 +1,156 @@
-"""Walking one root."""
+"""Reading one root. After an edit, only the edited folder is read again."""
 
-import os
-import re
+import math
+import threading
+import time
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from ways_runtime.files import Stamp, is_inside, stamp
+from ways_runtime import registry
+from ways_runtime.files import Stamp, stamp
 from ways_runtime.library.examples import examples_file, read_examples, with_examples
-from ways_runtime.library.names import EXAMPLES, fold_name
-from ways_runtime.library.reader import Reader, all_readers
+from ways_runtime.library.names import EXAMPLES, GOLDEN, GOLDEN_NONE, sidecar_stem
+from ways_runtime.library.reader import Reader, reader_named
+from ways_runtime.library.walk import Folder, Walker
 from ways_runtime.library.way import Example, Root, Way
-from ways_runtime.limits import LIBRARY_WAYS
+from ways_runtime.limits import LIBRARY_WAYS, PROJECT_ROOT_BYTES
 from ways_runtime.problems import Location, Problems
-
-_PASSED_OVER = re.compile(
-    r"^\.|^node_modules$|^__pycache__$|~$|([-_.]bak|\.(backup|old|orig))([-._]?\d[\d\-._t]*)?$"
-)
 
 
 @dataclass
 class Tree:
-    """The ways under a root, as they were when read."""
+    """The ways under a root, or in one of its folders, as they were when read."""
 
     root: Root
     ways: list[Way] = field(default_factory=list)
     problems: Problems = field(default_factory=Problems)
     lessons: dict[str, tuple[Example, ...]] = field(default_factory=dict)
     """Examples in a folder with no way, by its id. They are for another root's way of that id."""
+    golden_files: list[Path] = field(default_factory=list)
     stamps: dict[str, Stamp] = field(default_factory=dict)
     """Of every folder and file that was read. A new file changes its folder's stamp."""
+    size: int = 0
+    """The bytes in those files."""
+    unread: int = 0
+    """Folders that there was no time for."""
+
+    def is_current(self) -> bool:
+        return all(stamp(path) == seen for path, seen in self.stamps.items())
+
+    def add(self, part: "Tree") -> None:
+        self.ways += part.ways
+        self.problems += part.problems
+        self.lessons |= part.lessons
+        self.golden_files += part.golden_files
+        self.stamps |= part.stamps
+        self.size += part.size
 
 
 def read_tree(root: Root) -> Tree:
-    tree = Tree(root, stamps={str(root.folder): stamp(root.folder)})
-    folders = list(walk(tree))
-    readers = all_readers()
-    count = sum(any(map(reader.could_be_way, files)) for files in folders for reader in readers)
-    if count > LIBRARY_WAYS:
-        cause = f"{count:,} ways, and a library holds at most {LIBRARY_WAYS:,}"
-        tree.problems.error(Location(root.folder), cause, "split it into smaller libraries")
+    return TreeReader(root).read()
+
+
+class TreeReader:
+    """Safe to share between threads."""
+
+    def __init__(self, root: Root) -> None:
+        self._root = root
+        names = sorted(registry.READERS, key=lambda name: name == registry.OWN_FORMAT)
+        self._readers = {name: reader_named(name) for name in names}
+        self._walker = Walker(root)
+        self._parts: dict[Path, tuple[Reader | None, Tree]] = {}
+        self._latest: Tree | None = None
+        self._lock = threading.Lock()
+
+    def read(self, seconds: float = math.inf) -> Tree:
+        """Past `seconds`, what is new or changed is left for the next time."""
+        deadline = time.monotonic() + seconds
+        if not self._lock.acquire(timeout=seconds if self._latest and seconds < math.inf else -1):
+            assert self._latest
+            return self._latest
+        try:
+            if not self._latest or self._latest.unread or not self._latest.is_current():
+                self._latest = self._read(deadline)
+            return self._latest
+        finally:
+            self._lock.release()
+
+    def _read(self, deadline: float) -> Tree:
+        root = self._root
+        tree = Tree(root, stamps={str(root.folder): stamp(root.folder)})
+        if root.only_file:
+            # Its folder is the project's, where files come and go all the time.
+            tree.stamps = {str(root.folder / root.only_file): stamp(root.folder / root.only_file)}
+        earlier, self._parts = self._parts, {}
+        owners: dict[Path | None, Reader | None] = {None: self._readers.get(root.format)}
+        for folder, parent in self._walker.walk(tree.problems):
+            owner = owners[parent.path if parent else None] or self._owner(folder)
+            owners[folder.path] = owner
+            read_by, part = earlier.get(folder.path, (None, None))
+            if part is None or read_by is not owner or not part.is_current():
+                if time.monotonic() > deadline:
+                    tree.unread += 1
+                else:
+                    read_by, part = owner, self._read_folder(folder, owner, tree.size)
+            if part:
+                self._parts[folder.path] = (read_by, part)
+                tree.add(part)
+            if len(tree.ways) > LIBRARY_WAYS:
+                cause = f"a library holds at most {LIBRARY_WAYS:,} ways, and this one has more"
+                tree.problems.error(Location(root.folder), cause, "split it into smaller libraries")
+                tree.ways.clear()
+                break
         return tree
-    for files in folders:
-        _read_folder(files, readers, tree)
-    return tree
+
+    def _owner(self, folder: Folder) -> Reader | None:
+        for reader in self._readers.values():
+            if reader.owns(self._root, folder.path, folder.files):
+                return reader
+        return None
+
+    def _read_folder(self, folder: Folder, owner: Reader | None, bytes_read: int) -> Tree:
+        readers = [owner] if owner else list(self._readers.values())
+        part = Tree(self._root)
+        for name, path in folder.files.items():
+            if name.endswith(EXAMPLES) or any(reader.watches(name) for reader in readers):
+                part.stamps[str(path)] = stamp(path)
+            elif name.endswith((GOLDEN, GOLDEN_NONE)):
+                part.golden_files.append(path)
+        part.size = sum(own.size for own in part.stamps.values() if own)
+        if not self._root.only_file:
+            part.stamps[str(folder.path)] = folder.stamp
+        if self._root.confined_to and bytes_read + part.size > PROJECT_ROOT_BYTES:
+            cause = f"not read, since a project's root holds at most {PROJECT_ROOT_BYTES >> 20} MB"
+            part.problems.error(Location(folder.path), cause, "move some among your own ways")
+            return part
+        try:
+            _read_files(folder, readers, part)
+        # Whatever one way's files do to a parser, the other ways must load.
+        except Exception as error:
+            cause = f"reading this folder failed with {type(error).__name__}"
+            part.problems.error(Location(folder.path), cause, "simplify its frontmatter")
+            part.ways.clear()
+        return part
 
 
-def _read_folder(files: dict[str, Path], readers: list[Reader], tree: Tree) -> None:
-    for name, path in files.items():
-        if name.endswith(EXAMPLES) or any(reader.watches(name) for reader in readers):
-            tree.stamps[str(path)] = stamp(path)
-    ways = [way for reader in readers for way in reader.read(tree.root, files, tree.problems)]
-    ways, unowned = with_examples(ways, files, tree.problems)
-    tree.ways += ways
+def _read_files(folder: Folder, readers: Sequence[Reader], part: Tree) -> None:
+    """The last reader gets whatever the others do not know."""
+    files, ways = dict(folder.files), []
+    for reader in readers[:-1]:
+        stems = tuple(sidecar_stem(name) + "." for name in files if reader.knows_by_name(name))
+        known = {name: path for name, path in files.items() if name.startswith(stems)}
+        files = {name: path for name, path in files.items() if name not in known}
+        if known:
+            ways += reader.read(part.root, known, part.problems)
+    ways += readers[-1].read(part.root, files, part.problems)
+
+    part.ways, unowned = with_examples(ways, folder.files, part.problems)
     for path in unowned:
         if ways:
             remedy = f"rename it to {examples_file(ways[0].source).name}"
-            tree.problems.warn("orphan sidecar", Location(path), "no way has this name", remedy)
+            part.problems.warn("orphan sidecar", Location(path), "no way has this name", remedy)
         else:
-            way = unicodedata.normalize("NFC", path.parent.relative_to(tree.root.folder).as_posix())
-            tree.lessons[way] = tree.lessons.get(way, ()) + read_examples(path, tree.problems)
-
-
-def walk(tree: Tree) -> Iterator[dict[str, Path]]:
-    """Each folder's files by folded name, parents first."""
-    if tree.root.folder.is_dir() and _allowed(tree.root.folder, tree):
-        yield from _walk(tree.root.folder, tree, frozenset())
-
-
-def _walk(folder: Path, tree: Tree, above: frozenset[str]) -> Iterator[dict[str, Path]]:
-    real = os.path.realpath(folder)
-    if real in above:
-        return
-    tree.stamps[str(folder)] = stamp(folder)
-    try:
-        entries = sorted(os.scandir(folder), key=lambda entry: entry.name)
-    except OSError as error:
-        cause = f"cannot be listed ({error.strerror})"
-        tree.problems.error(Location(folder), cause, "check its permissions")
-        return
-
-    files: dict[str, Path] = {}
-    subfolders = []
-    for entry in entries:
-        path, name = folder / entry.name, fold_name(entry.name)
-        if is_passed_over(name) or (entry.is_symlink() and not _allowed(path, tree)):
-            continue
-        if os.path.isdir(path):
-            subfolders.append(path)
-        elif os.path.isfile(path):
-            files[entry.name if name in files else name] = path
-        elif name.endswith(".md"):
-            tree.problems.error(
-                Location(path), "not a file, or a link to none", "mend or remove it"
-            )
-    yield files
-    for subfolder in subfolders:
-        yield from _walk(subfolder, tree, above | {real})
-
-
-def is_passed_over(name: str) -> bool:
-    return bool(_PASSED_OVER.search(name))
-
-
-def _allowed(path: Path, tree: Tree) -> bool:
-    project = tree.root.confined_to
-    if project is None or is_inside(path, project):
-        return True
-    cause = "refused, since it links outside the project"
-    tree.problems.error(Location(path), cause, "copy it in, or put it among your own ways")
-    return False
+            way = unicodedata.normalize("NFC", folder.path.relative_to(part.root.folder).as_posix())
+            part.lessons[way] = part.lessons.get(way, ()) + read_examples(path, part.problems)

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from ways_runtime.library.pattern import Pattern
 from ways_runtime.problems import Location
+from ways_runtime.registry import OWN_FORMAT
 from ways_runtime.text.excerpt import with_response
 
 # No folder can have this id, since a way's id never holds its file's name.
@@ -23,6 +24,15 @@ class Root:
     folder: Path
     confined_to: Path | None = None
     """The project, for a root that may have been cloned from a stranger."""
+    format: str = ""
+    """Set for another tool's folder, which is read in place and holds that format alone."""
+    id_prefix: str = ""
+    home: str = ""
+    """The tool's folder that it lies in, such as `.agents`, or `plugin:NAME`."""
+    only_file: str = ""
+    """Set if the root is this one file in the folder."""
+    left_out: frozenset[str] = frozenset()
+    """The names of what its owner has switched off."""
 
 
 @dataclass(frozen=True)
@@ -63,6 +73,10 @@ class Triggers:
     strict: bool = False
     commands: Pattern | None = None
     files: Pattern | None = None
+    globs: Pattern | None = None
+    content: Pattern | None = None
+    tools: Pattern | None = None
+    pauses: bool = False
     scopes: tuple[str, ...] = ()
     when_project: str | None = None
     when_file_exists: str | None = None
@@ -74,6 +88,7 @@ class Triggers:
     @property
     def regexes(self) -> dict[str, Pattern]:
         named = {"pattern": self.pattern, "commands": self.commands, "files": self.files}
+        named |= {"globs": self.globs, "content": self.content, "tools": self.tools}
         return {key: pattern for key, pattern in named.items() if pattern}
 
 
@@ -90,6 +105,14 @@ class Check:
     threshold: float
     anchor: str
     text: str
+
+
+@dataclass(frozen=True)
+class Skill:
+    """What a pointer to a skill says of it, in its author's words."""
+
+    name: str
+    description: str
 
 
 @dataclass(frozen=True)
@@ -110,6 +133,10 @@ class Way:
     check: Check | None = None
     pattern_keep: tuple[str, ...] = ()
     examples: tuple[Example, ...] = ()
+    cues: tuple[Example, ...] = ()
+    """What another format's description says that it is for, and is not for."""
+    format: str = OWN_FORMAT
+    skill: Skill | None = None
     places: Mapping[str, Location] = field(default_factory=dict, compare=False)
     """Of each frontmatter key, for messages. The check's keys begin `check.`."""
 
@@ -125,6 +152,23 @@ class Way:
     def aliases(self) -> tuple[Alias, ...]:
         """The English anchor, then the locales."""
         return (Alias("en", self.description, self.vocabulary), *self.locales)
+
+    @cached_property
+    def cues_and_examples(self) -> tuple[Example, ...]:
+        return (*self.cues, *self.examples)
+
+    @property
+    def all_triggers(self) -> tuple[Triggers, ...]:
+        if self.check:
+            return (self.triggers, self.check.triggers)
+        return (self.triggers,)
+
+    @property
+    def shown_text(self) -> str:
+        """Less what a macro or a host adds. A skill's body is only matched, and never shown."""
+        if self.skill:
+            return self.skill.description
+        return self.body
 
     @cached_property
     def digest(self) -> str:

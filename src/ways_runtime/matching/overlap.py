@@ -1,10 +1,14 @@
 """Word overlap between a text and each way. It catches the jargon that a small encoder blurs."""
 
 import math
-from collections import Counter
-from collections.abc import Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from itertools import count
+from weakref import WeakValueDictionary
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ways_runtime.bundle.encoder import Floats
 from ways_runtime.text.terms import terms
@@ -17,36 +21,55 @@ _LENGTH_NORMALISATION = 0.75
 _PRIOR_TERMS = 2
 
 
+# Each term has one number for the life of the process.
+_numbers: defaultdict[str, int] = defaultdict(count().__next__)
+_counted: "WeakValueDictionary[tuple[str, ...], TermCounts]" = WeakValueDictionary()
+
+
+@dataclass(frozen=True, eq=False)
+class TermCounts:
+    terms: NDArray[np.int32]
+    times: NDArray[np.int32]
+
+    @staticmethod
+    def of(*texts: str) -> "TermCounts":
+        """While any index holds these texts, a new one need not count them again."""
+        counted = _counted.get(texts)
+        if counted is None:
+            found = Counter(terms(" ".join(texts)))
+            numbers = np.array([_numbers[term] for term in found], np.int32)
+            counted = _counted[texts] = TermCounts(numbers, np.array([*found.values()], np.int32))
+        return counted
+
+
 class Overlap:
     """BM25, scaled so that scores mean the same in libraries of any size."""
 
-    def __init__(self, documents: Sequence[str], background: Sequence[str] | None = None) -> None:
+    def __init__(
+        self, documents: Sequence[TermCounts], background: Sequence[TermCounts] | None = None
+    ) -> None:
         """A term's rarity is taken from `background`, which must include each document's terms."""
-        counts = [Counter(terms(document)) for document in documents]
-        frequency = Counter(term for text in background or documents for term in set(terms(text)))
-        mean_length = max(sum(map(Counter.total, counts)) / max(len(counts), 1), 1)
+        self._documents = documents
+        numbers = _joined(own.terms for own in documents)
+        times = _joined(own.times for own in documents)
+        ways = np.repeat(np.arange(len(documents)), [len(own.terms) for own in documents])
+        lengths = np.bincount(ways, times, len(documents))
+        mean_length = max(lengths.sum() / max(len(documents), 1), 1)
+        relative = 1 + _LENGTH_NORMALISATION * (lengths / mean_length - 1)
+        weights = times * (_SATURATION + 1) / (times + _SATURATION * relative[ways])
+        frequency = np.bincount(_joined(own.terms for own in background or documents))
+        rarity = 1 - np.log(frequency[numbers]) / math.log(max(len(documents), 1) + 1)
 
-        postings: dict[str, list[tuple[int, float]]] = {}
-        for way, count in enumerate(counts):
-            length = 1 + _LENGTH_NORMALISATION * (count.total() / mean_length - 1)
-            for term, times in count.items():
-                weight = times * (_SATURATION + 1) / (times + _SATURATION * length)
-                postings.setdefault(term, []).append((way, weight))
-
-        self._ways = len(documents)
-        self._postings = {}
-        for term, entries in postings.items():
-            rarity = 1 - math.log(max(frequency[term], 1)) / math.log(self._ways + 1)
-            ways, weights = zip(*entries, strict=True)
-            self._postings[term] = np.array(ways, np.int32), rarity * np.array(weights, np.float32)
+        by_term = np.argsort(numbers)
+        self._ways = ways[by_term].astype(np.int32)
+        self._weights = rarity[by_term].astype(np.float32) * weights[by_term].astype(np.float32)
+        self._starts = np.concatenate([[0], np.bincount(numbers).cumsum()])
 
     def scores(self, text: str) -> Floats:
         distinct = dict.fromkeys(terms(text))
-        scores = np.zeros(self._ways)
-        for term in distinct:
-            posting = self._postings.get(term)
-            if posting:
-                scores[posting[0]] += posting[1]
+        scores = np.zeros(len(self._documents))
+        for posting in filter(None, map(self._posting, distinct)):
+            scores[self._ways[posting]] += self._weights[posting]
         return scores / math.sqrt(len(distinct) + _PRIOR_TERMS)
 
     def familiarity(self, text: str) -> float:
@@ -55,6 +78,17 @@ class Overlap:
         known = [
             word
             for word in words
-            if word in STOP_WORDS or (word.isascii() and self._postings.keys() >= {*terms(word)})
+            if word in STOP_WORDS or (word.isascii() and all(map(self._posting, terms(word))))
         ]
         return sum(map(len, known)) / max(sum(map(len, words)), 1)
+
+    def _posting(self, term: str) -> slice | None:
+        number = _numbers.get(term, len(self._starts))
+        if number + 1 >= len(self._starts):
+            return None
+        start, end = self._starts[number : number + 2].tolist()
+        return slice(start, end) if end > start else None
+
+
+def _joined(arrays: Iterable[NDArray[np.int32]]) -> NDArray[np.int32]:
+    return np.concatenate([np.empty(0, np.int32), *arrays])

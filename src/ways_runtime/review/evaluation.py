@@ -67,7 +67,7 @@ def run_turn(scanner: Scanner, turn: Turn, project: Path | None = None) -> Resul
         for way in turn.expect
         if way not in decision.fired
     ]
-    characters = sum(utf16_units(in_play[way].body) for way in decision.fired)
+    characters = sum(utf16_units(in_play[way].shown_text) for way in decision.fired)
     return Result(turn, decision, characters, losses)
 
 

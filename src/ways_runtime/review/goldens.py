@@ -75,7 +75,7 @@ def score_ways(ways: Sequence[Way], results: Sequence[Result]) -> list[WayScore]
                 on_quiet=on_quiet[way.id],
                 taken_by=max(takers, key=takers.__getitem__, default=None),
                 examples=len(way.examples),
-                characters=utf16_units(way.body),
+                characters=utf16_units(way.shown_text),
             )
         )
     return sorted(scores, key=_worst_first)

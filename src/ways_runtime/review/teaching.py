@@ -9,18 +9,24 @@ import numpy as np
 from ways_runtime.library.examples import examples_file
 from ways_runtime.library.labels import Turn, read_golden
 from ways_runtime.library.way import Example, Way
+from ways_runtime.places import PROJECT_WAYS
 from ways_runtime.problems import Problems
-from ways_runtime.scan.workspace import Workspace, user_root
+from ways_runtime.scan.roots import user_root
+from ways_runtime.scan.workspace import Workspace
 
 _NEIGHBOURS = 5
+_BODY_CHARS = 10_000
 
 
 def file_for(way: Way, workspace: Workspace) -> Path:
-    """A bundle is never changed, so its ways' examples go in the user's root, under the same id."""
+    """A bundle or another tool's folder is never changed, so the examples go in a root of ours."""
     path = examples_file(way.source)
-    if way.root.name != "core":
+    if way.root.name != "core" and not way.root.format:
         return path
-    return user_root(workspace.places, workspace.settings).folder / way.id / path.name
+    root = user_root(workspace.places, workspace.settings).folder
+    if way.root.confined_to:
+        root = workspace.project / PROJECT_WAYS
+    return root / way.id / path.name.lstrip(".")
 
 
 def append_example(path: Path, example: Example) -> None:
@@ -47,7 +53,7 @@ def neighbours(way: Way, workspace: Workspace) -> list[Way]:
     if scanner.vectors is None:
         return []
     lane = scanner.vectors.lanes[0]
-    aliases = scanner.vectors.of_ways(lane, math.inf).aliases
+    aliases = scanner.vectors.of_ways(lane).aliases
     cosines = aliases.cosines(scanner.vectors.encode(lane, [way.aliases[0].text]))[0]
     closest = (scanner.ways[index] for index in np.argsort(-cosines))
     return [other for other in closest if other.embeddable and other.id != way.id][:_NEIGHBOURS]
@@ -62,7 +68,7 @@ show it to a coding agent.
 The guidance is `{way.id}`: {way.description}
 
 <guidance>
-{way.body}
+{way.body[:_BODY_CHARS]}
 </guidance>
 
 It must be told apart from these:

@@ -54,7 +54,7 @@ class ReferenceRule(Rule):
         texts = [case.excerpt.whole, *chunks] if curve else chunks
         if not texts:
             return evidence
-        embedded = self._vectors.of_ways(lane, case.embedding_seconds / len(self._vectors.lanes))
+        embedded = self._vectors.of_ways(lane)
         vectors = self._vectors.encode(lane, texts)
         cosines = embedded.aliases.cosines(vectors)[:, case.in_play.columns]
         if chunks:

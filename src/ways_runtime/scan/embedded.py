@@ -1,7 +1,6 @@
 """Ways' vectors, stacked so that one product compares a text with them all."""
 
 from collections.abc import Sequence
-from functools import cached_property
 
 import numpy as np
 
@@ -43,41 +42,29 @@ class Embedded:
         ways: Sequence[Way],
         vectors: Sequence[WayVectors | None],
         examples: Sequence[Floats | None],
+        whole: bool,
     ) -> None:
         self._ways = ways
         self.vectors = vectors
         self.examples = examples
-        """For each way, a row for each of its examples."""
-
-    @cached_property
-    def aliases(self) -> Stack:
-        return Stack([way.aliases if way else None for way in self.vectors])
-
-    @cached_property
-    def profiles(self) -> Stack:
-        return Stack([way.profile if way else None for way in self.vectors])
-
-    @cached_property
-    def positives(self) -> Stack:
-        return Stack([self._examples(way, fires=True) for way in range(len(self._ways))])
-
-    @cached_property
-    def negatives(self) -> Stack:
-        return Stack([self._examples(way, fires=False) for way in range(len(self._ways))])
-
-    @cached_property
-    def centres(self) -> Stack:
-        """The mean of each way's profile and examples, for the ways that have examples."""
-        centres: list[Floats | None] = [None] * len(self._ways)
-        for way, own in enumerate(self.vectors):
-            positives = self._examples(way, fires=True)
-            if own and positives is not None:
-                total = _PROFILE_WEIGHT * own.profile + positives.sum(axis=0)
-                centres[way] = total / np.linalg.norm(total)
-        return Stack(centres)
+        """For each way, a row for each of its cues and examples."""
+        self.aliases = Stack([way.aliases if way else None for way in vectors])
+        self.profiles = Stack([way.profile if way and whole else None for way in vectors])
+        positives = [self._examples(way, fires=True) for way in range(len(ways))]
+        self.positives = Stack(positives)
+        self.negatives = Stack([self._examples(way, fires=False) for way in range(len(ways))])
+        self.centres = Stack(list(map(_centre, vectors, positives)))
 
     def _examples(self, way: int, *, fires: bool) -> Floats | None:
         rows = self.examples[way]
         if rows is None:
             return None
-        return rows[[own.fires == fires for own in self._ways[way].examples]]
+        return rows[[own.fires == fires for own in self._ways[way].cues_and_examples]]
+
+
+def _centre(way: WayVectors | None, positives: Floats | None) -> Floats | None:
+    """The mean of its profile and examples, for a way that has examples."""
+    if way is None or positives is None:
+        return None
+    total: Floats = _PROFILE_WEIGHT * way.profile + positives.sum(axis=0)
+    return total / np.linalg.norm(total)

@@ -1,8 +1,10 @@
 """Which of the ways' and their checks' regexes a query hits."""
 
+import os
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 from ways_runtime.matching.decide import Hit
 from ways_runtime.problems import Fault
@@ -25,42 +27,92 @@ class Hits:
     faults: tuple[Fault, ...]
 
 
-def find_hits(query: Query, in_play: InPlay, *, by_pattern: bool = True) -> Hits:
+def find_hits(
+    query: Query, in_play: InPlay, project: Path | None = None, *, by_pattern: bool = True
+) -> Hits:
     """Without `by_pattern`, a way's `pattern` is not tried. Its check's still is."""
-    searcher = Searcher()
-    ways = _hits(query, in_play, searcher, of_checks=False, by_pattern=by_pattern)
+    searcher = Searcher(in_play.slow)
+    ways = _Search(in_play, searcher, project, of_checks=False).hits(query, by_pattern)
     checks = {}
-    if query.surface in ("bash", "file"):
-        checks = _hits(query, in_play, searcher, of_checks=True, by_pattern=True)
+    if query.is_tool_call:
+        checks = _Search(in_play, searcher, project, of_checks=True).hits(query, by_pattern=True)
     return Hits(ways, frozenset(checks), tuple(searcher.faults))
 
 
-def _hits(
-    query: Query, in_play: InPlay, searcher: Searcher, *, of_checks: bool, by_pattern: bool
-) -> dict[int, Hit]:
-    def search(key: str, texts: Sequence[Code], strict: bool = False) -> dict[int, str]:
-        return searcher.search(in_play.regexes(key, strict=strict, of_checks=of_checks), texts)
+@dataclass(frozen=True)
+class _Search:
+    in_play: InPlay
+    searcher: Searcher
+    project: Path | None
+    of_checks: bool
 
-    if query.surface == "file":
-        path = clip(query.text).replace("\\", "/")
-        paths = search("files", [Code(path, path)])
-        return {way: Hit("file", match) for way, match in paths.items()}
+    def hits(self, query: Query, by_pattern: bool) -> dict[int, Hit]:
+        if query.surface == "tool":
+            tools = self._search("tools", _plain(clip(query.text)))
+            return {way: Hit("tool", match) for way, match in tools.items()}
+        hits = {}
+        for path, written in query.changes:
+            edits = self._edits(os.path.join(query.folder, path.replace("\\", "/")), written)
+            hits |= {way: Hit("file", match) for way, match in edits.items()}
+        if query.surface == "file":
+            return hits
 
-    loose, strict = {}, {}
-    if by_pattern and query.words:
-        loose = search("pattern", _spellings(mask(query.words)))
-        strict = search("pattern", _spellings(clip(query.words)), strict=True)
-    channel, commands = "keyword", {}
-    if query.surface == "bash":
-        channel, commands = "bash", search("commands", query.command_line.spellings)
-    return {
-        way: Hit(channel, match, needs_floor=way in loose and way not in commands)
-        for way, match in (loose | strict | commands).items()
-    }
+        loose, strict = {}, {}
+        if by_pattern and query.words:
+            loose = self._search("pattern", _spellings(mask(query.words)))
+            strict = self._search("pattern", _spellings(clip(query.words)), strict=True)
+        channel, commands = "keyword", {}
+        if query.surface == "bash":
+            channel, commands = "bash", self._search("commands", query.command_line.spellings)
+        for way, match in (loose | strict | commands).items():
+            needs_floor = way in loose and way not in commands
+            if not (needs_floor and way in hits):
+                hits[way] = Hit(channel, match, needs_floor)
+        return hits
+
+    def _edits(self, path: str, written: str) -> dict[int, str]:
+        """A way with `content` and a path's trigger needs both to hit."""
+        above, inside = _split_at(self.project, path)
+        by_path = self._search("files", _plain(above + inside), ends_past=len(above))
+        if above:
+            by_path = self._search("files", _plain(inside)) | by_path
+            by_path = self._search("globs", _plain(inside)) | by_path
+        by_content = self._search("content", _plain(written)) if written else {}
+        hits = {}
+        for way, match in (by_path | by_content).items():
+            triggers = self.in_play.triggers(way, of_checks=self.of_checks)
+            path_holds = way in by_path or not (triggers.files or triggers.globs)
+            if path_holds and (way in by_content or not triggers.content):
+                hits[way] = match
+        return hits
+
+    def _search(
+        self, key: str, texts: Sequence[Code], *, strict: bool = False, ends_past: int = -1
+    ) -> dict[int, str]:
+        regexes = self.in_play.regexes(key, strict=strict, of_checks=self.of_checks)
+        return self.searcher.search(regexes, texts, ends_past)
+
+
+def _split_at(project: Path | None, path: str) -> tuple[str, str]:
+    """The project's folder and the rest. For a path outside it, nothing and the whole."""
+    top = os.path.join(project or "/", "")
+    path = os.path.normpath(os.path.join(top, path))
+    if path.startswith(top):
+        return top, path.removeprefix(top)
+    # The agent may have reached the project through a link.
+    folder, name = os.path.split(path)
+    real = os.path.join(os.path.realpath(folder.replace("\0", "")), name)
+    if real.startswith(top):
+        return top, real.removeprefix(top)
+    return "", path
+
+
+def _plain(text: str) -> list[Code]:
+    return [Code(text, text)]
 
 
 def _spellings(words: str) -> list[Code]:
     """Chinese and Japanese put no space round an English word, so `\\b` would not see it."""
     if words.isascii():
-        return [Code(words, words)]
+        return _plain(words)
     return [Code(text, text) for text in dict.fromkeys([words, _SCRIPT_CHANGE.sub(" ", words)])]

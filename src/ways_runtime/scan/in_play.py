@@ -6,10 +6,9 @@ from functools import cached_property
 import numpy as np
 
 from ways_runtime.library.examples import same_words
-from ways_runtime.library.pattern import Pattern
 from ways_runtime.library.way import POSTCHECK, Triggers, Way
-from ways_runtime.matching.overlap import Overlap
-from ways_runtime.scan.regexes import RegexSet
+from ways_runtime.matching.overlap import Overlap, TermCounts
+from ways_runtime.scan.regexes import Entry, RegexSet, Slow
 
 
 class InPlay:
@@ -20,22 +19,27 @@ class InPlay:
         self.by_id = {way.id: way for way in self.ways}
         self.with_state = [index for index, way in enumerate(self.ways) if way.state]
         self.with_check = [index for index, way in enumerate(self.ways) if way.check]
-        self.with_postcheck = [way for way in self.ways if way.script(POSTCHECK)]
+        self.with_postcheck = [way for way in self.ways if way.scripts and way.script(POSTCHECK)]
+        self.watch_tools = any(own.tools for way in self.ways for own in way.all_triggers)
+        self.slow = Slow()
         self._regexes: dict[tuple[str, bool, bool], RegexSet] = {}
+
+    def triggers(self, index: int, *, of_checks: bool) -> Triggers:
+        way = self.ways[index]
+        if not of_checks:
+            return way.triggers
+        return way.check.triggers if way.check else Triggers()
 
     def regexes(self, key: str, *, strict: bool = False, of_checks: bool = False) -> RegexSet:
         """The ways' or their checks' regexes under one frontmatter key."""
-
-        def pattern_of(way: Way) -> Pattern | None:
-            triggers = way.triggers
-            if of_checks:
-                triggers = way.check.triggers if way.check else Triggers()
-            if key == "pattern" and triggers.strict != strict:
-                return None
-            return triggers.regexes.get(key)
-
         if (key, strict, of_checks) not in self._regexes:
-            self._regexes[key, strict, of_checks] = RegexSet(self.ways, pattern_of)
+            entries = {}
+            for index in self.with_check if of_checks else range(len(self.ways)):
+                triggers = self.triggers(index, of_checks=of_checks)
+                pattern = getattr(triggers, key)
+                if pattern and (key != "pattern" or triggers.strict == strict):
+                    entries[index] = Entry(self.ways[index], pattern)
+            self._regexes[key, strict, of_checks] = RegexSet(entries)
         return self._regexes[key, strict, of_checks]
 
     @cached_property
@@ -48,15 +52,16 @@ class InPlay:
 
     @cached_property
     def bodies(self) -> Overlap:
-        return Overlap([f"{_heading(way)} {way.body}" for way in self.ways])
+        return Overlap([TermCounts.of(_heading(way), way.body) for way in self.ways])
 
     @cached_property
     def bodies_and_locales(self) -> Overlap:
-        return Overlap([f"{_heading(way)} {_locales(way)} {way.body}" for way in self.ways])
+        return Overlap([TermCounts.of(_heading(way), _locales(way), way.body) for way in self.ways])
 
     @cached_property
     def examples(self) -> Overlap:
-        return Overlap([" ".join(e.prompt for e in way.examples if e.fires) for way in self.ways])
+        prompts = ([own.prompt for own in way.cues_and_examples if own.fires] for way in self.ways)
+        return Overlap([TermCounts.of(*own) for own in prompts])
 
     @cached_property
     def by_example(self) -> dict[str, list[tuple[int, bool]]]:
@@ -69,12 +74,12 @@ class InPlay:
 
     def _alias_overlap(self, headings: list[str]) -> Overlap:
         """Aliases are too short to tell which words are common, so the bodies help to."""
-        whole = [f"{heading} {way.body}" for heading, way in zip(headings, self.ways, strict=True)]
-        return Overlap(headings, background=whole)
+        whole = [TermCounts.of(own, way.body) for own, way in zip(headings, self.ways, strict=True)]
+        return Overlap(list(map(TermCounts.of, headings)), background=whole)
 
 
 def _heading(way: Way) -> str:
-    return f"{way.aliases[0].text} {way.id.rpartition('/')[2]}"
+    return f"{way.description} {way.vocabulary} {way.id.rpartition('/')[2]}"
 
 
 def _locales(way: Way) -> str:

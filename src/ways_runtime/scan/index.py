@@ -1,8 +1,9 @@
 """A library's vectors on one lane: the bundle's where it has them, embedded here where not."""
 
 import threading
-import time
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 
 import numpy as np
 
@@ -15,6 +16,9 @@ from ways_runtime.library.way import Way
 from ways_runtime.scan.embedded import Embedded
 from ways_runtime.text.excerpt import TextSizes
 
+# Enough texts for the encoder to batch by length, and few enough to stop soon when asked.
+_WAYS_AT_ONCE = 8
+
 
 class LaneIndex:
     def __init__(
@@ -23,68 +27,93 @@ class LaneIndex:
         """With `whole`, each way's profile and examples are embedded too."""
         self._lane = lane
         self._ways = ways
+        self._sizes = sizes
         self._cache = cache
+        self._whole = whole
         self._encoder = CachingEncoder(lane, lane.model.fingerprint, cache)
         self._lock = threading.Lock()
+        self._vectors: list[WayVectors | None] = [None] * len(ways)
+        self._examples: list[Floats | None] = [None] * len(ways)
         embeddable = [index for index, way in enumerate(ways) if way.embeddable]
-        # A way just saved in the project should not queue behind a large library of the user's.
-        embeddable.sort(key=lambda index: ways[index].root.confined_to is None)
+        self.waiting = [index for index in embeddable if not self._take_known(index)]
+        # A small root should not queue behind a large one, whoever's that is.
+        in_root = Counter(ways[index].root.name for index in self.waiting)
+        self.waiting.sort(key=lambda index: in_root[ways[index].root.name])
+        self.embedded = self._snapshot()
 
-        vectors: list[WayVectors | None] = [None] * len(ways)
-        examples: list[Floats | None] = [None] * len(ways)
-        self._new_ways: dict[int, Passages] = {}
-        self._new_examples: dict[int, list[str]] = {}
-        for index in embeddable:
-            way = ways[index]
-            vectors[index] = lane.vectors.get(way.digest)
-            if vectors[index] is None:
-                self._new_ways[index] = Passages.of(way, lane.name, sizes, profile=whole)
-            if whole and way.examples:
-                texts = [own.text for own in way.examples]
-                new = [text for text in texts if example_key(text) not in lane.examples]
-                if new:
-                    self._new_examples[index] = new
-                else:
-                    examples[index] = self._examples_of(way, [])
-        self._embedded = Embedded(ways, vectors, examples)
-
-    @property
-    def waiting(self) -> set[int]:
-        return {*self._new_ways, *self._new_examples}
-
-    def ready(self, seconds: float) -> Embedded:
-        """Embed what is waiting for at most `seconds`. What is in the cache is always taken."""
-        if not self._new_ways and not self._new_examples:
-            return self._embedded
+    def catch_up(self, keep_going: Callable[[], bool], *, only_cached: bool = False) -> None:
+        """Meanwhile, scans in other threads go on with `embedded` as it was."""
+        if not self.waiting or not keep_going():
+            return
         with self._lock:
-            if seconds > 0:
-                self._lane.encode([])  # Loading the model does not count against the time.
-            deadline = time.monotonic() + seconds
+            done: set[int] = set()
+            for start in range(0, len(self.waiting), _WAYS_AT_ONCE):
+                if not keep_going():
+                    break
+                batch = self.waiting[start : start + _WAYS_AT_ONCE]
+                if only_cached:
+                    batch = list(filter(self._is_cached, batch))
+                self._embed(batch, only_cached)
+                done.update(batch)
+            if done:
+                self.embedded = self._snapshot()
+                self.waiting = [index for index in self.waiting if index not in done]
 
-            def can_embed(texts: Sequence[str]) -> bool:
-                in_time = time.monotonic() < deadline
-                return in_time or self._cache.holds(self._lane.model.fingerprint, texts)
+    def _snapshot(self) -> Embedded:
+        return Embedded(self._ways, list(self._vectors), list(self._examples), self._whole)
 
-            vectors, examples = list(self._embedded.vectors), list(self._embedded.examples)
-            for index, passages in self._new_ways.items():
-                if can_embed(passages.texts):
-                    vectors[index] = passages.embed(self._encoder)
-            for index, texts in self._new_examples.items():
-                if can_embed(texts):
-                    examples[index] = self._examples_of(self._ways[index], texts)
-            self._embedded = Embedded(self._ways, vectors, examples)
-            self._new_ways = {i: p for i, p in self._new_ways.items() if vectors[i] is None}
-            self._new_examples = {
-                i: t for i, t in self._new_examples.items() if examples[i] is None
-            }
-        return self._embedded
+    def _take_known(self, index: int) -> bool:
+        """Whether that was all that the way needs."""
+        way, lane = self._ways[index], self._lane
+        own = lane.vectors.get(way.digest) or lane.other_ways.get((way.digest, self._whole))
+        self._vectors[index] = own
+        if not self._whole or not way.cues_and_examples:
+            return own is not None
+        self._examples[index] = lane.other_examples.get(way.cues_and_examples)
+        if self._examples[index] is None and not self._new_examples(way):
+            self._keep_examples(index, {})
+        return own is not None and self._examples[index] is not None
 
-    def _examples_of(self, way: Way, new_texts: Sequence[str]) -> Floats:
-        new = {}
-        if new_texts:
-            new = dict(zip(new_texts, packed(self._encoder.encode(new_texts)), strict=True))
-        rows = [
-            new[own.text] if own.text in new else self._lane.examples[example_key(own.text)]
-            for own in way.examples
-        ]
-        return unpacked(np.stack(rows))
+    def _is_cached(self, index: int) -> bool:
+        way, fingerprint = self._ways[index], self._lane.model.fingerprint
+        # Its alias is the quickest sign that a way is new.
+        if self._vectors[index] is None and not self._cache.holds(fingerprint, [way.aliases[0].text]):
+            return False
+        return self._cache.holds(fingerprint, self._texts(index, self._passages(index)))
+
+    def _embed(self, batch: Sequence[int], is_cached: bool) -> None:
+        passages = {index: self._passages(index) for index in batch}
+        texts = [text for index in batch for text in self._texts(index, passages[index])]
+        vectors = {}
+        if texts:
+            # Another project may be at the same ways. What it has embedded is then in the cache.
+            with nullcontext() if is_cached else self._lane.embedding:
+                vectors = dict(zip(texts, self._encoder.encode(texts), strict=True))
+        for index, own in passages.items():
+            if own:
+                made = own.of_vectors(np.stack([vectors[text] for text in own.texts]))
+                key = (self._ways[index].digest, self._whole)
+                self._vectors[index] = self._lane.other_ways.setdefault(key, made)
+            if self._whole and self._ways[index].cues_and_examples:
+                self._keep_examples(index, vectors)
+
+    def _passages(self, index: int) -> Passages | None:
+        if self._vectors[index]:
+            return None
+        return Passages.of(self._ways[index], self._lane.name, self._sizes, profile=self._whole)
+
+    def _texts(self, index: int, passages: Passages | None) -> list[str]:
+        examples = self._new_examples(self._ways[index]) if self._whole else []
+        return [*(passages.texts if passages else ()), *examples]
+
+    def _new_examples(self, way: Way) -> list[str]:
+        texts = (own.text for own in way.cues_and_examples)
+        return [text for text in texts if example_key(text) not in self._lane.examples]
+
+    def _keep_examples(self, index: int, new: dict[str, Floats]) -> None:
+        examples, rows = self._ways[index].cues_and_examples, []
+        for example in examples:
+            bundled = self._lane.examples.get(example_key(example.text))
+            rows.append(packed(new[example.text]) if bundled is None else bundled)
+        made = unpacked(np.stack(rows))
+        self._examples[index] = self._lane.other_examples.setdefault(examples, made)

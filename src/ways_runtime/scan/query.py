@@ -5,22 +5,28 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from ways_runtime.library.labels import Turn
+from ways_runtime.limits import FILES_IN_ONE_CALL
 from ways_runtime.text.commands import CommandLine, read_command_line
 from ways_runtime.text.excerpt import Excerpt, TextSizes
 from ways_runtime.text.mask import clip
 from ways_runtime.text.said import own_words
+from ways_runtime.text.written_files import written_files
 
 
 @dataclass(frozen=True)
 class Query:
     surface: str
-    """`prompt`, `task`, `bash` or `file`."""
+    """`prompt`, `task`, `bash`, `file` or `tool`."""
     text: str
-    """The prompt, task, command or path."""
+    """The prompt, task, command, path or tool's name."""
     context: str = ""
     """The last response, or before a command the agent's prose."""
     description: str = ""
     """Of a command."""
+    written: str = ""
+    """The text that an edit writes."""
+    folder: str = ""
+    """What a relative path starts from, if not the project."""
 
     @classmethod
     def of_turn(cls, turn: Turn) -> "Query":
@@ -33,6 +39,20 @@ class Query:
         if self.surface == "task":
             return "subagent"
         return "agent"
+
+    @property
+    def is_tool_call(self) -> bool:
+        return self.surface in ("bash", "file", "tool")
+
+    @cached_property
+    def changes(self) -> list[tuple[str, str]]:
+        """Each file that is written, with its new text. A command holds whatever text it writes."""
+        if self.surface == "file":
+            return [(clip(self.text), clip(self.written))]
+        if self.surface == "bash":
+            paths = written_files(self.command_line)[:FILES_IN_ONE_CALL]
+            return [(path, clip(self.text)) for path in paths]
+        return []
 
     @cached_property
     def words(self) -> str:
@@ -49,8 +69,8 @@ class Query:
         return self.surface == "bash" and self.command_line.only_looks(read_only)
 
     def excerpt(self, sizes: TextSizes) -> Excerpt:
-        """A path has no meaning to embed, so its excerpt is empty."""
-        if self.surface == "file":
+        """A path or a name has no meaning to embed, so its excerpt is empty."""
+        if self.surface in ("file", "tool"):
             return Excerpt("")
         if self.surface == "bash":
             return Excerpt.of(f"{self.text}\n\n{self.description}", self.context, sizes.bash_budget)

@@ -25,8 +25,6 @@ class Case:
     excerpt: Excerpt
     in_play: InPlay
     hits: Mapping[int, Hit]
-    embedding_seconds: float
-    """How long it may spend on ways that have no vectors yet."""
     in_full: bool = False
     """Whether a person will read the reasons."""
 

@@ -1,6 +1,6 @@
 """The Scanner: picks the ways in play, runs their regexes, and asks the rule."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 
 import numpy as np
@@ -38,13 +38,18 @@ class Scanner:
         bundle: Bundle | None,
         cache: VectorCache,
         encoders: Mapping[str, Encoder] | None = None,
+        *,
+        patient: bool = True,
     ) -> None:
+        """If `patient`, a scan waits until every way is embedded."""
         self.library = library
         self.settings = settings
         self.ways = sorted(
             (way for way in library.ways if settings.switched_on(way.id)), key=lambda way: way.id
         )
         self.by_id = {way.id: way for way in self.ways}
+        self.may_pause = any(own.pauses for way in self.ways for own in way.all_triggers)
+        self.has_skills = any(way.skill for way in self.ways)
         self.rule_name, rule = choose_rule(settings, bundle)
         self._keyword_only: Rule = registry.load(registry.KEYWORD_ONLY)(None, settings)
         self.rule: Rule = self._keyword_only
@@ -56,7 +61,7 @@ class Scanner:
             if settings.localized:
                 lanes.append(MULTILINGUAL)
             whole = rule.reads_whole_ways
-            self.vectors = Vectors(bundle, lanes, self.ways, cache, whole=whole, encoders=encoders)
+            self.vectors = Vectors(bundle, lanes, self.ways, cache, whole=whole, patient=patient, encoders=encoders)
             self.rule = rule(self.vectors, settings)
         self._conditional = [way for way in self.ways if way.triggers.conditional]
         self._in_play: dict[tuple[str, frozenset[str]], InPlay] = {}
@@ -81,9 +86,9 @@ class Scanner:
         """Without `everyone`, the decision lists only the ways that came close."""
         in_play = self.in_play(situation)
         only_looks = query.only_looks(self.settings.read_only_commands)
-        hits = find_hits(query, in_play, by_pattern=not only_looks)
+        hits = find_hits(query, in_play, situation.project, by_pattern=not only_looks)
         excerpt = Excerpt("") if only_looks else query.excerpt(self.sizes)
-        case = Case(query, excerpt, in_play, hits.ways, situation.embedding_seconds, everyone)
+        case = Case(query, excerpt, in_play, hits.ways, everyone)
         weighing = self._weigh(case)
         if query.surface == "bash":
             weighing = _for_a_command(weighing, in_play)
@@ -91,18 +96,22 @@ class Scanner:
             weighing.evidence, weighing.thresholds, situation.shown, everyone=everyone
         )
         checks = {}
-        if query.surface in ("bash", "file"):
+        if query.is_tool_call:
             for index, match in _check_matches(hits.checks, weighing, in_play).items():
-                if self._check_applies(in_play.ways[index], situation):
+                if self.check_applies(in_play.ways[index], situation):
                     checks[in_play.ways[index].id] = match
         faults = (*hits.faults, *weighing.faults)
         return Decision(weighing.tier, candidates, excerpt.whole, checks, faults)
 
-    def warm_up(self, seconds: float) -> Readiness:
-        """Load the encoders, and embed new ways for at most `seconds`."""
+    def warm_up(self, keep_going: Callable[[], bool], *, only_cached: bool = False) -> Readiness:
+        """Load the encoders, and embed the ways that the bundle lacks."""
         if self.vectors is None:
             return Readiness()
-        return self.vectors.warm_up(seconds)
+        return self.vectors.warm_up(keep_going, only_cached=only_cached)
+
+    def readiness(self) -> Readiness:
+        """As `warm_up`, but it takes only what has been embedded before."""
+        return self.warm_up(lambda: True, only_cached=True)
 
     def _weigh(self, case: Case) -> Weighing:
         switched_off = case.query.surface == "bash" and not self.settings.bash_semantic
@@ -113,7 +122,7 @@ class Scanner:
         except BundleError as error:
             return replace(self._keyword_only.weigh(case), faults=(Fault(str(error)),))
 
-    def _check_applies(self, way: Way, situation: Situation) -> bool:
+    def check_applies(self, way: Way, situation: Situation) -> bool:
         assert way.check
         triggers = way.check.triggers
         if triggers.scopes and situation.scope not in triggers.scopes:

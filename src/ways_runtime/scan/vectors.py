@@ -1,7 +1,9 @@
 """The encoders that the settings ask for, and the library's vectors on each."""
 
 import threading
-from collections.abc import Mapping, Sequence
+import time
+from collections.abc import Callable, Mapping, Sequence
+from functools import cache
 from typing import NamedTuple
 
 from ways_runtime.bundle.bundle import Bundle
@@ -25,6 +27,12 @@ class Readiness(NamedTuple):
     faults: tuple[Fault, ...] = ()
 
 
+def for_seconds(seconds: float) -> Callable[[], bool]:
+    """True until that long after it is first asked, which is after the encoder has loaded."""
+    deadline = cache(lambda: time.monotonic() + seconds)
+    return lambda: time.monotonic() < deadline()
+
+
 class Vectors:
     def __init__(
         self,
@@ -34,9 +42,14 @@ class Vectors:
         cache: VectorCache,
         *,
         whole: bool,
+        patient: bool = True,
         encoders: Mapping[str, Encoder] | None = None,
     ) -> None:
-        """`encoders` stand in for the bundle's on queries, for a caller that repeats them."""
+        """If `patient`, a scan first embeds the ways that the bundle lacks.
+
+        `encoders` stand in for the bundle's on queries, for a caller that repeats them.
+        """
+        self._patient = patient
         self.lanes = [lane for lane in lanes if lane in bundle.lanes]
         self.lacks_language = MULTILINGUAL in lanes and MULTILINGUAL not in bundle.lanes
         self.bundle = bundle
@@ -50,17 +63,19 @@ class Vectors:
     def encode(self, lane: str, texts: Sequence[str]) -> Floats:
         return self._encoders[lane].encode(texts)
 
-    def of_ways(self, lane: str, seconds: float) -> Embedded:
-        """Ways that the bundle lacks are embedded first, for at most `seconds`."""
-        return self._index(lane).ready(seconds)
+    def of_ways(self, lane: str) -> Embedded:
+        index = self._index(lane)
+        if self._patient:
+            index.catch_up(lambda: True)
+        return index.embedded
 
-    def warm_up(self, seconds: float) -> Readiness:
+    def warm_up(self, keep_going: Callable[[], bool], *, only_cached: bool) -> Readiness:
         waiting: set[int] = set()
         faults = []
         for lane in self.lanes:
             try:
                 self.bundle.lanes[lane].encode([])
-                self.of_ways(lane, seconds / len(self.lanes))
+                self._index(lane).catch_up(keep_going, only_cached=only_cached)
                 waiting.update(self._index(lane).waiting)
             except BundleError as error:
                 faults.append(Fault(str(error)))

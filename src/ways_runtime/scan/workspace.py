@@ -1,22 +1,27 @@
 """Finding the bundle, settings and roots that apply in a project, and noticing when they change."""
 
+import math
 import os
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 from weakref import WeakValueDictionary
 
-from ways_runtime.bundle.bundle import Bundle
+from ways_runtime.bundle.bundle import WAYS_INDEX, Bundle
 from ways_runtime.bundle.cache import VectorCache
+from ways_runtime.bundle.fitted import RULE
 from ways_runtime.bundle.manifest import MANIFEST, BundleError
-from ways_runtime.files import Document, Stamp, is_inside, read_yaml, stamp
+from ways_runtime.files import Document, Stamp, stamp
 from ways_runtime.library.library import Library
-from ways_runtime.library.tree import Tree, read_tree
+from ways_runtime.library.reader import reader_named
+from ways_runtime.library.tree import TreeReader
 from ways_runtime.library.way import Root, ancestors
-from ways_runtime.limits import FILE_BYTES
-from ways_runtime.places import PROJECT_SETTINGS, PROJECT_WAYS, Places
-from ways_runtime.problems import Location, Problems, suggest
+from ways_runtime.places import PROJECT_SETTINGS, Places
+from ways_runtime.problems import Problem, Problems, suggest
+from ways_runtime.scan.layers import layered_settings
+from ways_runtime.scan.roots import foreign_roots, named_root, own_roots
 from ways_runtime.scan.scanner import Scanner
 from ways_runtime.scan.vectors import NO_LANE_FOR_LANGUAGE
 from ways_runtime.settings import Settings
@@ -24,8 +29,10 @@ from ways_runtime.settings import Settings
 # The name of the root that stands in for the bundle's.
 LIBRARY = "library"
 
-# Projects share one loaded bundle, since its encoders are most of a process's memory.
+# Projects share one copy of each of these, for as long as any workspace holds it.
 _open_bundles: WeakValueDictionary[tuple[Path, Stamp], Bundle] = WeakValueDictionary()
+_tree_readers: WeakValueDictionary[Root, TreeReader] = WeakValueDictionary()
+_caches: WeakValueDictionary[Path, VectorCache] = WeakValueDictionary()
 
 
 @dataclass(frozen=True)
@@ -37,6 +44,8 @@ class Workspace:
     scanner: Scanner
     setting_problems: Problems
     stamps: Mapping[str, Stamp]
+    """Of the settings and the bundle. Each tree has its own."""
+    tree_readers: Sequence[TreeReader]
 
     @property
     def settings(self) -> Settings:
@@ -45,6 +54,10 @@ class Workspace:
     @property
     def library(self) -> Library:
         return self.scanner.library
+
+    @cached_property
+    def errors(self) -> list[Problem]:
+        return self.problems.errors
 
     @property
     def problems(self) -> Problems:
@@ -67,7 +80,7 @@ class Workspace:
         if self.bundle_error:
             return [self.bundle_error]
         assert self.scanner.vectors
-        faults = [fault.message for fault in self.scanner.warm_up(seconds=0).faults]
+        faults = [fault.message for fault in self.scanner.readiness().faults]
         if self.scanner.vectors.lacks_language:
             faults.append(NO_LANE_FOR_LANGUAGE)
         return faults
@@ -82,8 +95,15 @@ class Workspace:
             f"{in_force} rule decides; build it with labelled turns, and see its report"
         )
 
-    def is_current(self) -> bool:
-        return all(stamp(path) == seen for path, seen in self.stamps.items())
+    @property
+    def unread(self) -> int:
+        return sum(tree.unread for tree in self.library.trees)
+
+    def is_current(self, largest_tree: float = math.inf) -> bool:
+        """A tree of more files and folders than that is not looked at."""
+        if any(stamp(path) != seen for path, seen in self.stamps.items()):
+            return False
+        return all(t.is_current() for t in self.library.trees if len(t.stamps) <= largest_tree)
 
 
 def installed_bundle(places: Places, project: Path) -> Path:
@@ -100,14 +120,21 @@ def open_workspace(
     only_root: Path | None = None,
     overrides: Mapping[str, Any] | None = None,
     in_place_of_core: Path | None = None,
+    *,
+    reading_seconds: float = math.inf,
+    patient: bool = True,
 ) -> Workspace:
-    """Never fails: whatever is broken is left out, and described in the result."""
+    """Never fails: whatever is broken is left out, and described in the result.
+
+    Each root is read for at most `reading_seconds`. If `patient`, scans wait for the embedding.
+    """
     watched = [places.config_file, project / PROJECT_SETTINGS]
     if bundle_folder is None:
         watched.append(places.installed_bundle(project))
         bundle_folder = installed_bundle(places, project)
     # Stamps are taken before reading, so that a change made meanwhile is seen next time.
-    stamps = {str(path): stamp(path) for path in (*watched, bundle_folder / MANIFEST)}
+    stamps = _stamps([*watched, bundle_folder / MANIFEST])
+    if_damaged = _stamps([bundle_folder / WAYS_INDEX, bundle_folder / RULE])
 
     bundle, bundle_error, core = None, None, []
     try:
@@ -115,58 +142,39 @@ def open_workspace(
         core = [] if only_root else [bundle.tree]
     except BundleError as error:
         bundle_error = str(error)
+        stamps |= if_damaged
 
     problems = Problems()
     settings = layered_settings(places, project, bundle, problems)
     if overrides:
         settings = settings.strictly_overlaid(Document(Path("<settings>"), overrides), problems)
-    if in_place_of_core and not only_root:
-        core = [read_tree(Root(LIBRARY, in_place_of_core))]
-    elif not settings.core_ways:
+    if only_root:
+        ours, theirs = [named_root("--ways", only_root)], []
+    else:
+        for name in settings.read:
+            stamps |= _stamps(reader_named(name).settings_files(places, project))
+        ours = own_roots(places, project, settings)
+        theirs = foreign_roots(places, project, settings.read)
+        if in_place_of_core:
+            ours.append(Root(LIBRARY, in_place_of_core))
+    if in_place_of_core or not settings.core_ways:
         core = []
-    trees: list[Tree] = [*map(read_tree, _roots(places, project, settings, only_root)), *core]
-    for tree in trees:
-        stamps |= tree.stamps
+    readers = [_tree_readers.setdefault(root, TreeReader(root)) for root in (*ours, *theirs)]
+    trees = [reader.read(reading_seconds) for reader in readers]
+    trees[len(ours) : len(ours)] = core
     library = Library.of(trees, settings.refire_presets)
-    scanner = Scanner(library, settings, bundle, VectorCache(places.vector_cache))
-    return Workspace(places, project, bundle, bundle_error, scanner, problems, stamps)
+    scanner = Scanner(library, settings, bundle, _cache(places.vector_cache), patient=patient)
+    return Workspace(places, project, bundle, bundle_error, scanner, problems, stamps, readers)
+
+
+def _stamps(paths: Iterable[Path]) -> dict[str, Stamp]:
+    return {str(path): stamp(path) for path in paths}
+
+
+def _cache(path: Path) -> VectorCache:
+    return _caches.setdefault(path, VectorCache(path))
 
 
 def _bundle(folder: Path) -> Bundle:
     key = (Path(os.path.realpath(folder)), stamp(folder / MANIFEST))
     return _open_bundles.get(key) or _open_bundles.setdefault(key, Bundle(key[0]))
-
-
-def _roots(places: Places, project: Path, settings: Settings, only: Path | None) -> list[Root]:
-    if only:
-        return [Root("--ways", only)]
-    own = Root("project", project / PROJECT_WAYS, confined_to=project)
-    return [own, user_root(places, settings)]
-
-
-def user_root(places: Places, settings: Settings) -> Root:
-    return Root("user", places.config / os.path.expanduser(settings.user_ways or "ways"))
-
-
-def layered_settings(
-    places: Places, project: Path, bundle: Bundle | None, problems: Problems
-) -> Settings:
-    settings = Settings()
-    if bundle:
-        defaults = Document(bundle.folder / MANIFEST, bundle.manifest.runtime)
-        settings = settings.overlaid(defaults, problems)
-    if os.path.exists(places.config_file):
-        user = read_yaml(places.config_file, problems, FILE_BYTES)
-        settings = settings.overlaid(user, problems, by_user=True)
-        # The line that could not be read may be the one that keeps prompts on this machine.
-        if any(error.at.file == places.config_file for error in problems.errors):
-            sources = {**settings.sources, "gate.mode": f"an error in {places.config_file}"}
-            settings = replace(settings, gate_mode="off", sources=sources)
-    shared = project / PROJECT_SETTINGS
-    if os.path.exists(shared):
-        if is_inside(shared, project):
-            settings = settings.overlaid(read_yaml(shared, problems, FILE_BYTES), problems)
-        else:
-            cause = "refused, since it links outside the project"
-            problems.error(Location(shared), cause, "copy it in")
-    return settings

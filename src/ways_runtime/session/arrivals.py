@@ -43,6 +43,16 @@ def review(conversation: Conversation, transcript: Transcript, *, rehearsal: boo
     return prompts[-1] if prompts else ""
 
 
+def take_back(conversation: Conversation, call: str) -> None:
+    """The call's client died before it had the reply. One that asked again did get it."""
+    values = {**_who(conversation), "call": call}
+    with suppress(sqlite3.OperationalError), transaction(conversation.database):
+        unasked = "DELETE FROM calls WHERE id = :call AND NOT asked_again"
+        if conversation.database.execute(unasked, values).rowcount:
+            claimed = f"DELETE FROM markers WHERE {_OWN} AND claimed_by = :call"
+            conversation.database.execute(claimed, values)
+
+
 def _first_position(conversation: Conversation, transcript: Transcript, offset: int) -> int:
     """A way shown before any reply stands where the first reply does.
 

@@ -8,20 +8,19 @@ import json
 import sqlite3
 import time
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
-from ways_runtime.session.store import transaction
+from ways_runtime.session.store import transaction, writing
 from ways_runtime.text.safe import well_formed
+from ways_runtime.text.secrets import masked
 
 MAIN_AGENT = ""
-MarkerKind = Literal["way", "check"]
+MarkerKind = Literal["way", "check", "pause", "skill"]
 
-# A call is asked about again only by its own client, within seconds.
-_CALL_SECONDS = 60
-_DAY_SECONDS = 24 * 60 * 60
 OPENING_CHARS = 200
 
 
@@ -37,6 +36,16 @@ class Marker(NamedTuple):
     """The tool call that it was sent ahead of."""
     arrived_offset: int | None = None
     """Where the transcript has it. None until it is seen there."""
+
+
+class Output(NamedTuple):
+    text: str
+    refuses: bool = False
+
+
+Marks = dict[tuple[MarkerKind, str], Marker]
+# By session and agent, what was shown while the store took no write. The next write takes it along.
+_unrecorded: dict[tuple[str, str], Marks] = {}
 
 
 @dataclass
@@ -68,6 +77,9 @@ class Conversation:
         self.agent = agent
         self.project = project
         self.write_failure: sqlite3.Error | None = None
+        self.erased_before: float | None = None
+        """Set if this call drops old text."""
+        self._marks: Marks = {}
         self._writes: list[tuple[str, Sequence[object]]] = []
         self._starting_markers: dict[str, Marker] | None = None
 
@@ -85,19 +97,19 @@ class Conversation:
         if self._starting_markers is not None:
             return dict(self._starting_markers) if kind == "way" else {}
         query = f"SELECT way, {_MARKER_COLUMNS} FROM markers WHERE (session, agent, kind) = (?,?,?)"
+        # First, so that a mark that is being moved into the store is seen in one or the other.
+        unrecorded = dict(_unrecorded.get((self.session, self.agent), {}))
         rows = self.database.execute(query, [self.session, self.agent, kind])
-        return {way: Marker(*marker) for way, *marker in rows}
+        stored = {way: Marker(*marker) for way, *marker in rows}
+        return stored | {way: marker for (own, way), marker in unrecorded.items() if own == kind}
 
     def mark(self, kind: MarkerKind, way: str, marker: Marker) -> None:
-        self.write(
-            f"REPLACE INTO markers (session, agent, kind, way, {_MARKER_COLUMNS}) "
-            "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-            [self.session, self.agent, kind, way, *marker],
-        )
+        self._marks[kind, way] = marker
 
     def start_afresh(self, inherited: Mapping[str, Marker]) -> None:
         """Nothing counts as shown any more, but for these ways."""
         self._starting_markers = dict(inherited)
+        _unrecorded.pop((self.session, self.agent), None)
         self.write(
             "DELETE FROM markers WHERE (session, agent) = (?, ?)", [self.session, self.agent]
         )
@@ -121,55 +133,59 @@ class Conversation:
 
     def log_error(self, message: str, way: str | None = None) -> None:
         """Once a session: a broken file is just as broken on the next call."""
-        event = self._event("error", way, {"message": message})
+        event = self._event("error", way, {"message": masked(message)})
         self.write(
             f"INSERT INTO events {_EVENT_COLUMNS} SELECT {_EVENT} WHERE NOT EXISTS "
             "(SELECT 1 FROM events WHERE (session, kind) = (?, 'error') AND way IS ? AND data = ?)",
             [*event, self.session, way, event[-1]],
         )
 
-    def drop_old(self, retention_days: float, *, sessions_too: bool) -> None:
-        now = time.time()
-        cutoff = [now - retention_days * _DAY_SECONDS]
-        self.write("DELETE FROM calls WHERE at < ?", [now - _CALL_SECONDS])
-        self.write("DELETE FROM events WHERE at < ?", cutoff)
-        if sessions_too:
-            ended = "SELECT session FROM agents GROUP BY session HAVING max(seen_at) < ?"
-            for table in ("markers", "messages", "holds", "agents"):
-                self.write(f"DELETE FROM {table} WHERE session IN ({ended})", cutoff)
-
     def write(self, statement: str, values: Sequence[object]) -> None:
         self._writes.append((statement, values))
 
-    def output_of(self, call: str) -> str | None:
+    def output_of(self, call: str) -> Output | None:
         """What an earlier attempt at this call decided to show, if it got that far."""
-        row = self.database.execute("SELECT output FROM calls WHERE id = ?", [call]).fetchone()
+        query = "SELECT output, refuses FROM calls WHERE id = ?"
+        row = self.database.execute(query, [call]).fetchone()
         if row is None:
             return None
-        return str(row[0])
+        with suppress(sqlite3.OperationalError):
+            asked = self.database.execute("UPDATE calls SET asked_again = 1 WHERE id = ?", [call])
+            if not asked.rowcount:
+                return None  # It has just been taken back.
+        return Output(row[0], bool(row[1]))
 
-    def commit(self, call: str, claim: Callable[[], str]) -> str:
+    def commit(self, call: str, claim: Callable[[], Output]) -> Output:
         """Run `claim` under the write lock, and store its output along with every write.
 
-        If the store takes no write, the output still stands: guidance is then shown unrecorded.
+        If the store takes no write, the output still stands, and this process remembers it.
         """
-        output = None
-        try:
-            with transaction(self.database):
-                earlier = self.output_of(call)
-                if earlier is not None:
-                    return earlier
-                output = claim()
-                now = time.time()
-                self.database.execute(_TOUCH_AGENT, [self.session, self.agent, now])
-                for statement, values in self._writes:
-                    self.database.execute(statement, values)
-                self.database.execute("INSERT INTO calls VALUES (?, ?, ?)", [call, now, output])
-        except sqlite3.OperationalError as error:
-            self.write_failure = error
-        if output is None:
-            return claim()
+        who, output = (self.session, self.agent), None
+        with writing:
+            try:
+                with transaction(self.database):
+                    earlier = self.output_of(call)
+                    if earlier is not None:
+                        return earlier
+                    output = claim()
+                    self._record(call, output)
+                _unrecorded.pop(who, None)
+            except sqlite3.OperationalError as error:
+                self.write_failure = error
+                output = output or claim()
+                if self._marks and not output.refuses:
+                    _unrecorded.setdefault(who, {}).update(self._marks)
         return output
+
+    def _record(self, call: str, output: Output) -> None:
+        now, who = time.time(), (self.session, self.agent)
+        self.database.execute(_TOUCH_AGENT, [*who, now])
+        for statement, values in self._writes:
+            self.database.execute(statement, values)
+        for claimed_by, marks in (("", _unrecorded.get(who, {})), (call, self._marks)):
+            for key, marker in marks.items():
+                self.database.execute(_MARK, [*who, *key, *marker, claimed_by])
+        self.database.execute("INSERT INTO calls VALUES (?, ?, ?, ?, 0)", [call, now, *output])
 
     def _state_of(self, agent: str) -> AgentState:
         columns = ", ".join(AgentState.__dataclass_fields__)
@@ -187,6 +203,10 @@ class Conversation:
 
 
 _MARKER_COLUMNS = ", ".join(Marker._fields)
+_MARK = f"""
+    REPLACE INTO markers (session, agent, kind, way, {_MARKER_COLUMNS}, claimed_by)
+    VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
+"""
 _EVENT_COLUMNS = "(at, session, agent, project, turn, kind, way, data)"
 _EVENT = "?, ?, ?, ?, ?, ?, ?, ?"
 _TOUCH_AGENT = """

@@ -2,6 +2,7 @@
 
 import os
 import sqlite3
+import threading
 import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
@@ -12,11 +13,15 @@ from ways_runtime.session import schema
 
 # The first that has INSERT ... ON CONFLICT DO UPDATE.
 OLDEST_SQLITE = (3, 24)
-_BUSY_SECONDS = 2.0
+_BUSY_SECONDS = 1.0
 _CORRUPT = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
 
 # Opening a connection takes as long as the rest of a hook call, so a resident keeps them.
 _idle: list[tuple[tuple[Path, int], sqlite3.Connection]] = []
+# Threads queue here, so that SQLite's own waiting is only ever for another process.
+writing = threading.RLock()
+# Set from a wait that came to nothing until the next write. Meanwhile nobody waits.
+_found_locked = threading.Event()
 
 
 class StoreError(WaysError):
@@ -39,11 +44,16 @@ def connected(path: Path) -> Iterator[sqlite3.Connection]:
     try:
         identity = (path, _inode(path))
         database = _reuse(identity) or _connect(path)
+        _set_patience(database)
         _upgrade(database, path)
+        changes = database.total_changes
         yield database
-        _idle.append((identity, database))
-        database = None
+        # One that could not write may be read-only for good, even after the file is mended.
+        if database.total_changes > changes:
+            _idle.append((identity, database))
+            database = None
     except sqlite3.Error as error:
+        _note_if_locked(error)
         if _is_corruption(error):
             # Before closing, which would delete the write-ahead log.
             raise _set_aside(*identity, error) from error
@@ -74,9 +84,27 @@ def in_memory() -> sqlite3.Connection:
 @contextmanager
 def transaction(database: sqlite3.Connection) -> Iterator[None]:
     """Takes the write lock first, so that what is read inside still holds at the commit."""
-    database.execute("BEGIN IMMEDIATE")
-    with database:
-        yield
+    with writing:
+        if _found_locked.is_set():
+            _set_patience(database)
+        try:
+            database.execute("BEGIN IMMEDIATE")
+        except sqlite3.Error as error:
+            _note_if_locked(error)
+            raise
+        _found_locked.clear()
+        with database:
+            yield
+
+
+def _set_patience(database: sqlite3.Connection) -> None:
+    seconds = 0 if _found_locked.is_set() else _BUSY_SECONDS
+    database.execute(f"PRAGMA busy_timeout = {1000 * seconds:.0f}")
+
+
+def _note_if_locked(error: sqlite3.Error) -> None:
+    if getattr(error, "sqlite_errorcode", 0) & 0xFF == sqlite3.SQLITE_BUSY:
+        _found_locked.set()
 
 
 def check_sqlite(path: Path) -> None:
@@ -115,6 +143,8 @@ def _reuse(identity: tuple[Path, int]) -> sqlite3.Connection | None:
 def _connect(path: Path | str) -> sqlite3.Connection:
     database = sqlite3.connect(path, _BUSY_SECONDS, isolation_level=None, check_same_thread=False)
     database.row_factory = sqlite3.Row
+    # Otherwise deleted prompts would stay in the file's free pages.
+    database.execute("PRAGMA secure_delete = ON")
     return database
 
 
@@ -129,6 +159,9 @@ def _upgrade(database: sqlite3.Connection, path: Path) -> None:
         with _maintenance(path):
             database.execute("PRAGMA journal_mode = WAL")
             schema.migrate(database)
+            if version == 1:
+                # The release that wrote it left deleted text in free pages.
+                database.execute("VACUUM")
 
 
 def _set_aside(path: Path, inode: int, error: sqlite3.Error) -> StoreSetAsideError:
@@ -148,7 +181,7 @@ def _maintenance(path: Path) -> Iterator[None]:
     from filelock import FileLock  # Slow to import, and needed once in a store's life.
 
     try:
-        with FileLock(f"{path}.lock", timeout=2 * _BUSY_SECONDS):
+        with FileLock(f"{path}.lock", timeout=4 * _BUSY_SECONDS):
             yield
     except OSError as error:
         raise StoreError(path, error) from error

@@ -45,5 +45,7 @@ def body_chunks(body: str, min_chars: int, most: int) -> list[str]:
 
 def prose(markdown: str) -> str:
     """Markdown without its code, comments and line markers."""
-    lines = _HTML_COMMENT.sub("", _FENCED_CODE.sub("", markdown)).split("\n")
+    # Past the last end of a comment, each start of one would be read on to the end of the text.
+    closed, end, rest = _FENCED_CODE.sub("", markdown).rpartition("-->")
+    lines = (_HTML_COMMENT.sub("", closed + end) + rest).split("\n")
     return "\n".join(line.lstrip("#>-* \t") for line in lines)

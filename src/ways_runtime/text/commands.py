@@ -66,11 +66,11 @@ class Run:
     code: Code
     """From the program's bare name on, without its global options."""
     words: Sequence[str]
-    writes_a_file: bool
+    redirected_to: Sequence[str]
 
     def only_reads(self, read_only: Collection[str]) -> bool:
         writing = _WRITING_OPTIONS.get(self.words[0])
-        if self.writes_a_file or (writing and any(map(writing.match, self.words))):
+        if self.redirected_to or (writing and any(map(writing.match, self.words))):
             return False
         return any(" ".join(self.words[:count]) in read_only for count in range(1, 5))
 
@@ -106,8 +106,8 @@ def read_command_line(text: str, depth: int = 0) -> CommandLine:
                 line = read_command_line(inner, depth + 1)
                 spellings += line.spellings
                 runs += line.runs
-                is_whole = is_whole and line.is_whole and not command.writes_a_file
-            elif words[0] not in _ONLY_GRAMMAR or command.writes_a_file:
+                is_whole = is_whole and line.is_whole and not command.redirected_to
+            elif words[0] not in _ONLY_GRAMMAR or command.redirected_to:
                 run = _run(command, starts[-1])
                 spellings.append(run.code)
                 if not _ASSIGNMENT.match(words[0]):
@@ -176,7 +176,7 @@ def _run(command: SimpleCommand, at: int) -> Run:
     if rest < len(words):
         arguments = command.code.part(command.words[rest][0])
         code = Code(f"{program} {arguments.text}", f"{program} {arguments.masked}")
-    return Run(code, [program, *words[rest:]], command.writes_a_file)
+    return Run(code, [program, *words[rest:]], command.redirected_to)
 
 
 def _bare(program: str) -> str:

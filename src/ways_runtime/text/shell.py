@@ -11,6 +11,7 @@ QUOTED = "\0"
 SHELLS = ("sh", "bash", "zsh", "dash")
 # Past this many, a script is a program that is being written, and the rest goes unread.
 _MOST_COMMANDS = 256
+_MOST_REDIRECTS = 8
 
 _TOKEN = re.compile(
     r"""
@@ -45,7 +46,7 @@ class SimpleCommand(NamedTuple):
     code: Code
     words: list[tuple[int, str]]
     """Where each starts in the code, and its text without the quotes round it."""
-    writes_a_file: bool
+    redirected_to: list[str]
 
 
 class Script(NamedTuple):
@@ -61,7 +62,7 @@ class _Open:
 
     closed_by: str = ""
     spans: list[list[int]] = field(default_factory=list)
-    writes: bool = False
+    redirect_ends: list[int] = field(default_factory=list)
     in_double_quotes: bool = False
 
     def extend(self, start: int, end: int) -> None:
@@ -126,7 +127,7 @@ class _Parser:
             case "here_document" if not self._reads_commands(command):
                 self._awaited_last_lines.append(token["last_line"])
             case "write":
-                command.writes = True
+                command.redirect_ends.append(token.end())
 
     def _reads_commands(self, command: _Open) -> bool:
         """A here-document that is fed to a shell is run, so it is read like any other lines."""
@@ -175,7 +176,15 @@ class _Parser:
 def _simple_command(command: _Open, script: Code) -> SimpleCommand:
     first, last = command.spans[0][0], command.spans[-1][1]
     words = [(start - first, _unquoted(script.text[start:end])) for start, end in command.spans]
-    return SimpleCommand(script.part(first, last), words, command.writes)
+    targets = [_word_after(offset, command, script) for offset in command.redirect_ends[:_MOST_REDIRECTS]]
+    return SimpleCommand(script.part(first, last), words, targets)
+
+
+def _word_after(offset: int, command: _Open, script: Code) -> str:
+    for start, end in command.spans:
+        if end > offset:
+            return _unquoted(re.split("[<>]", script.text[max(start, offset) : end])[0])
+    return ""
 
 
 def _unquoted(word: str) -> str:

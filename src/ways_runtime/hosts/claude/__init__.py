@@ -14,10 +14,12 @@ from ways_runtime.hosts.shared.hook_file import HookFile
 from ways_runtime.hosts.shared.payload import Payload
 from ways_runtime.hosts.shared.protocol import SettingsHost
 from ways_runtime.hosts.shared.replay import saved_events
+from ways_runtime.library.way import Way
 from ways_runtime.text.room import Room
 
 _PLUGIN = "ways@ways-runtime"
-_TOOLS = "|".join((*events.SHELL_TOOLS, *events.FILE_TOOLS, *events.TASK_TOOLS))
+# The first release took calls of these tools alone.
+_OLDER_MATCHER = "|".join((*events.SHELL_TOOLS, *events.FILE_TOOLS, *events.TASK_TOOLS))
 
 
 class ClaudeCode(SettingsHost):
@@ -25,7 +27,9 @@ class ClaudeCode(SettingsHost):
     program = "claude"
     # Past this, the model gets only a preview.
     room = Room(10_000)
-    matchers = MappingProxyType(dict.fromkeys(events.ACTIONS) | {"PreToolUse": _TOOLS})
+    event_names = tuple(events.ACTIONS)
+    loads_itself = ("claude-rules",)
+    skill_tool = events.SKILL_TOOL
     # The local file, since the command names paths of this machine.
     project_file = ".claude/settings.local.json"
 
@@ -41,7 +45,22 @@ class ClaudeCode(SettingsHost):
     def hooks(self, site: Site) -> Hooks:
         plugins = (settings.part("enabledPlugins") for _, settings in self._settings(site))
         by_plugin = any(own.fields.get(_PLUGIN) for own in plugins)
-        return replace(super().hooks(site), by_plugin=by_plugin)
+        hooks = replace(super().hooks(site), by_plugin=by_plugin)
+        if hooks.command and not hooks.intact:
+            older = self.groups(hooks.command)
+            older["PreToolUse"] = {"matcher": _OLDER_MATCHER, **older["PreToolUse"]}
+            if self.file(site).has(older):
+                return replace(hooks, intact=True, is_older=True)
+        return hooks
+
+    def skill_name(self, way: Way) -> str:
+        """It knows a skill by its folder, and none that lies deeper."""
+        folder, _, rest = way.file.partition("/")
+        if not rest or "/" in rest:
+            return ""
+        if way.root.home.startswith("plugin:"):
+            return f"{way.root.home.removeprefix('plugin:')}:{folder}"
+        return folder if way.root.home == ".claude" else ""
 
     def obstacles(self, site: Site, file: HookFile) -> list[str]:
         return [

@@ -16,6 +16,7 @@ from ways_runtime.text.said import own_words
 SHELL_TOOLS = ("Bash", "PowerShell")
 FILE_TOOLS = ("Edit", "Write", "MultiEdit", "NotebookEdit")
 TASK_TOOLS = ("Agent", "Task")
+SKILL_TOOL = "Skill"
 _MACHINE_SOURCES = ("system", "loop_wakeup", "schedule_wakeup", "poll_event")
 _DEFAULT_AGENT_TYPE = "general-purpose"
 
@@ -37,6 +38,7 @@ def read_event(payload: Payload, environment: Mapping[str, str]) -> event.Event 
         transcript=transcript,
         agent=agent,
         call=payload.text("tool_use_id") if name == "PreToolUse" else "",
+        tool=payload.text("tool_name"),
         long_window=has_long_window(model) if model else None,
         reported_window=payload.part("context_window").window("context_window_size"),
         chosen_window=_chosen_window(environment),
@@ -82,7 +84,7 @@ def _tool_call(payload: Payload) -> event.ToolCall:
     given = payload.part("tool_input")
     path = given.text("file_path") or given.text("notebook_path")
     if tool in SHELL_TOOLS and given.text("command"):
-        return event.Command(given.text("command"), given.text("description"))
+        return event.Command(given.text("command"), given.text("description"), payload.text("cwd"))
     if tool in FILE_TOOLS and path:
         return event.Edit((event.Change(path, _written(given)),))
     if tool in TASK_TOOLS:
@@ -93,7 +95,7 @@ def _tool_call(payload: Payload) -> event.ToolCall:
             prompt_id=payload.text("prompt_id"),
             key=given.text("prompt"),
         )
-    return event.OtherTool(tool)
+    return event.OtherTool(tool, given.fields)
 
 
 def _written(given: Payload) -> str:

@@ -1,5 +1,6 @@
 """Claude Code's transcript."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
@@ -10,6 +11,10 @@ from ways_runtime.hosts.transcript import Arrived, Dropped, Erased, News, Usage
 from ways_runtime.text.said import own_words
 
 _NEWS_NEEDLES = (b"hook_additional_context", b'"user"', b'"popAll"', b"blocked by hook")
+_SKILL_NEEDLES = (b'"Skill"', b"<command-name>", b"compact_boundary")
+# The hook sees a skill being loaded, so this is only for what came before it, as in a fork.
+_SKILL_BYTES = 256 * 1024
+_TYPED_SKILL = re.compile(r"<command-name>/?([^<]+)</command-name>")
 
 
 def has_long_window(model: str) -> bool:
@@ -52,6 +57,17 @@ class ClaudeTranscript(LinesTranscript):
         if not rows.is_human_turn(row):
             return ""
         return rows.text(row.part("message"))
+
+    def skills_loaded(self) -> set[str]:
+        names = set()
+        for _, row in self.rows_backwards(_SKILL_NEEDLES, _SKILL_BYTES):
+            if rows.is_compaction(row):
+                break
+            if self._is_own(row):
+                calls = (own for own in rows.blocks(row, "tool_use") if own.text("name") == "Skill")
+                names |= {call.part("input").text("skill") for call in calls}
+                names |= set(_TYPED_SKILL.findall(rows.text(row.part("message"))))
+        return names
 
     def queued_messages(self, offset: int | None) -> tuple[list[str], int]:
         """With no offset, or one that the file has shrunk under, the current turn is read."""

@@ -21,7 +21,7 @@ class Codex(SettingsHost):
     program = "codex"
     # It allows 2,500 tokens of four bytes each, and cuts the middle out of anything longer.
     room = Room(10_000, "utf-8")
-    matchers = MappingProxyType(dict.fromkeys(events.ACTIONS))
+    event_names = tuple(events.ACTIONS)
     project_file = ".codex/hooks.json"
 
     def read(self, payload: bytes, environment: Mapping[str, str]) -> Event | None:

@@ -25,6 +25,7 @@ def read_event(payload: Payload) -> event.Event | None:
         folder=payload.text("cwd"),
         transcript=CodexTranscript(payload.text("transcript_path")),
         agent=payload.text("agent_id"),
+        tool=payload.text("tool_name"),
     )
 
 
@@ -48,7 +49,7 @@ def saved_actions(row: Payload) -> Iterator[event.Action]:
 def _tool_call(payload: Payload) -> event.ToolCall:
     tool, given = payload.text("tool_name"), payload.part("tool_input")
     if tool == "Bash" and given.text("command"):
-        return event.Command(given.text("command"))
+        return event.Command(given.text("command"), folder=payload.text("cwd"))
     if tool == "apply_patch":
         return patch_edit(given.text("command"), payload.text("cwd"))
     if tool.endswith("spawn_agent"):
@@ -56,7 +57,7 @@ def _tool_call(payload: Payload) -> event.ToolCall:
         if _CIPHERTEXT.fullmatch(task):
             task = name.replace("_", " ")
         return event.Task(task, scope="subagent", agent_type="", prompt_id="", key=name)
-    return event.OtherTool(tool)
+    return event.OtherTool(tool, given.fields)
 
 
 def _subagent_start(payload: Payload) -> event.SubagentStart:

@@ -8,7 +8,7 @@ from ways_runtime.hosts.event import Event
 from ways_runtime.hosts.gemini import events
 from ways_runtime.hosts.gemini.transcript import GeminiTranscript
 from ways_runtime.hosts.host import Site
-from ways_runtime.hosts.shared.hook_file import HookFile
+from ways_runtime.hosts.shared.hook_file import HookFile, Json
 from ways_runtime.hosts.shared.payload import Payload
 from ways_runtime.hosts.shared.protocol import TIMEOUT_SECONDS, SettingsHost
 from ways_runtime.hosts.shared.replay import saved_events
@@ -20,11 +20,16 @@ class Gemini(SettingsHost):
     program = "gemini"
     # A command's output and our text together lose their middle past about 40,000.
     room = Room(20_000)
-    matchers = MappingProxyType(dict.fromkeys(events.ACTIONS))
+    event_names = tuple(events.ACTIONS)
     timeout = 1000 * TIMEOUT_SECONDS
     may_have_comments = True
     project_file = ".gemini/settings.json"
     prompt_event = "BeforeAgent"
+    skill_tool = "activate_skill"
+    skill_homes = (".gemini", ".agents")
+
+    def refusal(self, event: Event, reason: str) -> Json:
+        return {"decision": "deny", "reason": reason}
 
     def read(self, payload: bytes, environment: Mapping[str, str]) -> Event | None:
         return events.read_event(Payload.parse(payload), environment)

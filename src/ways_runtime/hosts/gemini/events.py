@@ -20,6 +20,7 @@ def read_event(payload: Payload, environment: Mapping[str, str]) -> event.Event 
         session=payload.text("session_id"),
         folder=payload.text("cwd") or environment.get("GEMINI_PROJECT_DIR", ""),
         transcript=GeminiTranscript(payload.text("transcript_path")),
+        tool=payload.text("tool_name"),
     )
 
 
@@ -50,6 +51,11 @@ def _prompt(payload: Payload) -> event.Prompt:
     return event.Prompt(own_words(payload.text("prompt")), stands_for_start=True)
 
 
+def _before_tool(payload: Payload) -> event.Proposal:
+    given = payload.part("tool_input")
+    return event.Proposal(_tool_call(payload.text("tool_name"), given, payload.text("cwd")))
+
+
 def _after_tool(payload: Payload) -> event.Result:
     """Text that is given before a tool is thrown away, so the call is matched now."""
     tool = payload.text("tool_name")
@@ -59,16 +65,17 @@ def _after_tool(payload: Payload) -> event.Result:
 
 def _tool_call(tool: str, given: Payload, folder: str) -> event.ToolCall:
     if tool == "run_shell_command" and given.text("command"):
-        return event.Command(given.text("command"), given.text("description"))
+        return event.Command(given.text("command"), given.text("description"), folder)
     if tool in ("write_file", "replace") and given.text("file_path"):
         written = given.text("content") or given.text("new_string")
         return event.Edit((event.Change(absolute(given.text("file_path"), folder), written),))
-    return event.OtherTool(tool)
+    return event.OtherTool(tool, given.fields)
 
 
 ACTIONS: dict[str, Callable[[Payload], event.Action]] = {
     "SessionStart": _start,
     "BeforeAgent": _prompt,
+    "BeforeTool": _before_tool,
     "AfterTool": _after_tool,
     "AfterAgent": lambda payload: event.Stop(payload.text("prompt_response")),
 }

@@ -23,6 +23,8 @@ class OpenCode(JsonHost):
     program = "opencode"
     # It has no limit of its own, but the user reads what follows a tool's output too.
     room = Room(20_000)
+    skill_tool = "skill"
+    skill_homes = (".opencode", ".claude", ".agents")
 
     def read(self, payload: bytes, environment: Mapping[str, str]) -> Event | None:
         return read_event(Payload.parse(payload))

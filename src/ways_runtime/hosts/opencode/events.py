@@ -37,6 +37,7 @@ def read_event(payload: Payload) -> event.Event | None:
         folder=payload.text("cwd"),
         transcript=_Reported(payload),
         agent=payload.text("agent_id"),
+        tool=payload.text("tool_name"),
         reported_window=payload.window("window"),
     )
 
@@ -56,18 +57,19 @@ def _after_tool(payload: Payload) -> event.Result:
 def _tool_call(payload: Payload) -> event.ToolCall:
     tool, given, folder = payload.text("tool_name"), payload.part("tool_input"), payload.text("cwd")
     if tool == "bash" and given.text("command"):
-        return event.Command(given.text("command"), given.text("description"))
+        return event.Command(given.text("command"), given.text("description"), folder)
     if tool in ("write", "edit", "multiedit") and given.text("filePath"):
         written = given.text("content") or given.text("newString")
         return event.Edit((event.Change(absolute(given.text("filePath"), folder), written),))
     if tool == "apply_patch":
         return patch_edit(given.text("patchText"), folder)
-    return event.OtherTool(tool)
+    return event.OtherTool(tool, given.fields)
 
 
 _ACTIONS: dict[str, Callable[[Payload], event.Action]] = {
     "SessionStart": lambda payload: event.Start(history_at_start(payload), can_inject=False),
     "UserPromptSubmit": _prompt,
+    "PreToolUse": lambda payload: event.Proposal(_tool_call(payload)),
     "PostToolUse": _after_tool,
     "SubagentStart": lambda payload: event.SubagentStart("", "", task=payload.text("prompt")),
     "Stop": lambda _: event.Stop(""),

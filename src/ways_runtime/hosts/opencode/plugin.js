@@ -65,21 +65,22 @@ export const Ways = async ({ client, directory }) => {
       const body = { message: reply.systemMessage, variant: "warning" }
       client.tui.showToast({ body }).catch(() => {})
     }
-    return reply.hookSpecificOutput?.additionalContext ?? ""
+    const output = reply.hookSpecificOutput
+    return output?.additionalContext ?? output?.permissionDecisionReason ?? ""
   }
 
-  return neverThrowing({
+  const hooks = neverThrowing({
     "chat.message": async ({ sessionID }, { message, parts }) => {
       const session = sessionOf(sessionID)
       if (!session.started && !session.parent) {
         await send(sessionID, "SessionStart", { source: session.isNew ? "startup" : "resume" })
       }
       session.started = true
-      session.prose = ""
       const typed = parts.filter((part) => part.type === "text" && !part.synthetic)
       const prompt = typed.map((part) => part.text).join("\n\n")
       const name = session.parent ? "SubagentStart" : "UserPromptSubmit"
       const text = await send(sessionID, name, { prompt })
+      session.prose = ""
       if (text) {
         const id = `${parts.at(-1).id}w`
         parts.push({ id, sessionID, messageID: message.id, type: "text", text, synthetic: true })
@@ -120,4 +121,14 @@ export const Ways = async ({ client, directory }) => {
     // A run from the command line ends at once, and would lose its last response.
     dispose: () => Promise.all([...sessions.values()].map((session) => session.lastCall)),
   })
+
+  return {
+    ...hooks,
+    // The one throw that is meant: it refuses the call, and the model is given the message.
+    "tool.execute.before": async (input, output) => {
+      const fields = { tool_name: input?.tool, tool_input: output?.args }
+      const reason = await send(input?.sessionID, "PreToolUse", fields)
+      if (reason) throw new Error(reason)
+    },
+  }
 }

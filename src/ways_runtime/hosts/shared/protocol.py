@@ -2,7 +2,7 @@
 
 import json
 import shlex
-from collections.abc import Mapping
+from collections.abc import Collection
 from pathlib import Path
 
 from ways_runtime.hosts.event import Event, History
@@ -28,12 +28,18 @@ class JsonHost(Host):
     def write(self, event: Event, reply: Reply) -> bytes:
         """Codex voids a reply that has any other field."""
         fields: dict[str, object] = {}
-        if reply.guidance:
+        if reply.refuses:
+            fields |= self.refusal(event, reply.guidance)
+        elif reply.guidance:
             output = {"hookEventName": event.name, "additionalContext": reply.guidance}
             fields["hookSpecificOutput"] = output
         if reply.notice:
             fields["systemMessage"] = reply.notice
         return json.dumps(fields).encode()
+
+    def refusal(self, event: Event, reason: str) -> Json:
+        decision = {"permissionDecision": "deny", "permissionDecisionReason": reason}
+        return {"hookSpecificOutput": {"hookEventName": event.name, **decision}}
 
     def prompt_payload(self, session: str, folder: Path, prompt: str) -> bytes:
         fields = {"session_id": session, "cwd": str(folder), "prompt": prompt}
@@ -43,8 +49,7 @@ class JsonHost(Host):
 class SettingsHost(JsonHost):
     """A host that finds its hooks' commands in a settings file."""
 
-    matchers: Mapping[str, str | None]
-    """Each event that we take, with the tools that it is limited to."""
+    event_names: Collection[str]
     timeout = TIMEOUT_SECONDS
     may_have_comments = False
     project_file: str
@@ -61,29 +66,26 @@ class SettingsHost(JsonHost):
         return their_files.in_project(site.project, self.project_file)
 
     def hooks(self, site: Site) -> Hooks:
-        file = self._file(site)
+        file = self.file(site)
         command = next((hook.command for hook in file.own_hooks()), None)
         intact = command is not None and file.has(self.groups(command))
         return Hooks(self.path(site), command, intact, tuple(self.obstacles(site, file)))
 
     def install(self, site: Site, command: str) -> None:
-        before = self._file(site)
+        before = self.file(site)
         after = before.with_groups(self.groups(command))
         if not before.own_hooks():
             their_files.note_original(site, self.path(site), after.without_own_hooks().source.text)
         their_files.write_exactly(self.path(site), after.source.text)
 
     def uninstall(self, site: Site) -> None:
-        file = self._file(site)
+        file = self.file(site)
         if file.own_hooks():
             their_files.restore(site, self.path(site), file.without_own_hooks().source.text)
 
     def groups(self, command: str) -> dict[str, Json]:
         hooks = [{"type": "command", "command": command, "timeout": self.timeout}]
-        return {
-            event: {"matcher": matcher, "hooks": hooks} if matcher else {"hooks": hooks}
-            for event, matcher in self.matchers.items()
-        }
+        return {event: {"hooks": hooks} for event in self.event_names}
 
-    def _file(self, site: Site) -> HookFile:
+    def file(self, site: Site) -> HookFile:
         return HookFile.read(self.path(site), may_have_comments=self.may_have_comments)

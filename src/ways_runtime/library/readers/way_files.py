@@ -68,7 +68,8 @@ def _read(root: Root, files: Mapping[str, Path], problems: Problems) -> Way | No
 def _way_file(root: Root, path: Path, problems: Problems) -> Way | None:
     relative = path.relative_to(root.folder)
     is_core = fold_name(relative.as_posix()) == CORE_ID
-    if not is_core and not _opens_with_dashes(path):
+    # Notes beside a way are none of our business, whatever their size or encoding.
+    if not is_core and not frontmatter.opening(path):
         return None
     text = read_text(path, problems, FILE_BYTES) or ""
     parts = frontmatter.split(text, path, problems)
@@ -101,16 +102,6 @@ def _way_file(root: Root, path: Path, problems: Problems) -> Way | None:
         pattern_keep=keys.pattern_keep(),
         places={key: document.at(key) for key in document.lines},
     )
-
-
-def _opens_with_dashes(path: Path) -> bool:
-    """Notes beside a way are none of our business, whatever their size or encoding."""
-    try:
-        with path.open("rb") as file:
-            head = file.read(4096)
-    except OSError:
-        return True  # Reading it as a way reports the cause.
-    return head.translate(None, b"\0\xef\xbb\xbf\xff\xfe").lstrip().startswith(b"---")
 
 
 def _warn_of_orphans(files: Mapping[str, Path], stem: str | None, problems: Problems) -> None:

@@ -25,7 +25,7 @@ class Scored:
     ) -> None:
         self.scorer = numbers.commands if case.query.surface == "bash" else numbers.prompts
         self._case = case
-        self._embedded = vectors.of_ways(lane, case.embedding_seconds)
+        self._embedded = vectors.of_ways(lane)
         self._vectors = vectors.encode(lane, texts.all)
         self._numbers = numbers
         self._comparison = compare(case, texts, self._vectors, self._embedded, lane)
@@ -65,5 +65,5 @@ class Scored:
         if rows is None:
             return None
         cosines = rows @ self._vectors[text]
-        closest = self._case.in_play.ways[way].examples[int(np.argmax(cosines))]
+        closest = self._case.in_play.ways[way].cues_and_examples[int(np.argmax(cosines))]
         return {"prompt": closest.prompt, "fires": closest.fires, "cosine": float(cosines.max())}

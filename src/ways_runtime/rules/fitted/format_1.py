@@ -46,7 +46,7 @@ def compare(case: Case, vectors: Vectors, lane: str) -> Comparison:
     excerpt, in_play, sizes = case.excerpt, case.in_play, vectors.bundle.manifest.text
     statements = excerpt.statements(sizes)
     texts = list(dict.fromkeys(filter(None, [excerpt.request, *statements, excerpt.context])))
-    profiles = vectors.of_ways(lane, case.embedding_seconds).profiles
+    profiles = vectors.of_ways(lane).profiles
     embedded = vectors.encode(lane, texts)
     if lane == ENGLISH:
         aliases = in_play.english_aliases

@@ -1,0 +1,104 @@
+"""`action: pause`: refusing a tool call once, so that guidance comes before it and not after."""
+
+import json
+from collections.abc import Iterator
+from dataclasses import astuple
+
+from ways_runtime.delivery.budget import SEPARATOR, render
+from ways_runtime.delivery.offer import Findings, Offer, Recipient
+from ways_runtime.delivery.scripts import Scripts, is_trusted
+from ways_runtime.hooks.evidence import inputs
+from ways_runtime.hooks.queries import queries_of_call
+from ways_runtime.hosts.event import Command, Edit, Result, ToolCall
+from ways_runtime.scan.hits import find_hits
+from ways_runtime.scan.situation import Situation
+from ways_runtime.session.conversation import OPENING_CHARS, Marker, Output
+from ways_runtime.session.messages import digest
+from ways_runtime.text.room import Room
+from ways_runtime.text.safe import utf16_units
+
+_NOTICE = (
+    "This call has not run. It was paused so that you could read the guidance below first. "
+    "If it is still right, make the same call again, and it will not be paused."
+)
+# No rewind or dropped reply may erase such a marker, or the call would be refused for ever.
+_PERMANENT = Marker(0, 0, 1, arrived_offset=-1)
+
+
+class Pausing:
+    def __init__(self, recipient: Recipient) -> None:
+        self._recipient = recipient
+        workspace, conversation = recipient.workspace, recipient.conversation
+        self._situation = Situation(conversation.state.scope, workspace.project)
+        self._call = ""
+        self._refused: set[str] = set()
+        call = recipient.event.tool_call
+        if call and workspace.settings.pause and workspace.scanner.may_pause:
+            self._call = _identity(call)
+            keys = (key.partition(" ") for key in conversation.markers("pause"))
+            self._refused = {way for own, _, way in keys if own == self._call}
+
+    def due(self) -> list[Offer]:
+        if not self._call or isinstance(self._recipient.event.action, Result):
+            return []
+        workspace = self._recipient.workspace
+        offers = {(offer.way.id, offer.channel == "check"): offer for offer in self._hits()}
+        return [
+            offer
+            for offer in offers.values()
+            if offer.way.id not in self._refused
+            if not offer.way.root.confined_to or is_trusted(workspace)
+        ]
+
+    def without_repeats(self, found: Findings) -> Findings:
+        """What paused this call has only just been read."""
+        return found.without(lambda way: way.id in self._refused)
+
+    def refusal(self, offers: list[Offer], scripts: Scripts) -> Output:
+        """The offers share the room equally."""
+        recipient, conversation = self._recipient, self._recipient.conversation
+        room = recipient.host.room
+        units = (room.units - len(_NOTICE)) // len(offers) - len(SEPARATOR)
+        share = Room(units, room.encoding)
+        macros = scripts.macros([offer.way for offer in offers if offer.channel != "check"])
+        texts = [_NOTICE]
+        for offer in offers:
+            way, macro = offer.way, macros.get(offer.way.id)
+            if offer.channel == "check" and way.check:
+                body = SEPARATOR.join(filter(None, (way.check.anchor, way.check.text)))
+                text = render(body, way.source.parent, share)
+            else:
+                said = macro.text if macro else ""
+                text = render(way.body, way.source, share, said, macro_first=way.macro == "prepend")
+                position = (recipient.context.used, conversation.state.scans)
+                marker = Marker(*position, 1, text[:OPENING_CHARS], "", recipient.transcript.size)
+                conversation.mark("way", way.id, marker)
+            conversation.mark("pause", f"{self._call} {way.id}", _PERMANENT)
+            kind = "check_fired" if offer.channel == "check" else "way_fired"
+            recipient.log(kind, offer, paused=True, characters=utf16_units(text))
+            texts.append(text)
+        return Output(SEPARATOR.join(texts), refuses=True)
+
+    def _hits(self) -> Iterator[Offer]:
+        workspace = self._recipient.workspace
+        in_play = workspace.scanner.in_play(self._situation)
+        for query in queries_of_call(self._recipient.event, in_play):
+            hits = find_hits(query, in_play, workspace.project, by_pattern=False)
+            seen = {"lane": query.surface, **inputs(query, "", workspace.settings)}
+            for index, hit in hits.ways.items():
+                if in_play.ways[index].triggers.pauses:
+                    yield Offer(in_play.ways[index], hit.channel, seen)
+            for index in sorted(hits.checks):
+                way = in_play.ways[index]
+                asks = in_play.triggers(index, of_checks=True).pauses
+                if asks and workspace.scanner.check_applies(way, self._situation):
+                    yield Offer(way, "check", seen)
+
+
+def _identity(call: ToolCall) -> str:
+    """A second try may describe a command anew, or mend the text that it writes to a file."""
+    if isinstance(call, Command):
+        return digest(" ".join(call.line.split()))
+    if isinstance(call, Edit):
+        return digest("\n".join(change.path for change in call.changes))
+    return digest(json.dumps(astuple(call), sort_keys=True))

@@ -1,0 +1,50 @@
+"""Which skills a conversation has loaded, so that none is pointed at in vain."""
+
+import re
+
+from ways_runtime.delivery.offer import Findings, Recipient
+from ways_runtime.hosts.event import Command, OtherTool, Prompt
+from ways_runtime.library.way import Way
+from ways_runtime.session.conversation import Marker
+from ways_runtime.text.mask import clip
+from ways_runtime.text.safe import well_formed
+
+_TYPED = re.compile(r"(?<!\S)[/$]([\w:-]{1,100})(?![\w/:-])")
+_ITS_FILE = re.compile(r"(?<![\w.-])([\w.-]{1,100})/SKILL\.md\b", re.IGNORECASE)
+_MOST_NAMES = 20
+
+
+def without_loaded_skills(found: Findings, recipient: Recipient) -> Findings:
+    if not recipient.workspace.scanner.has_skills:
+        return found
+    conversation = recipient.conversation
+    names = set(_loading_now(recipient)[:_MOST_NAMES])
+    for name in names:
+        conversation.mark("skill", name, Marker(0, 0, 1, name, "", recipient.transcript.size))
+    if not any(offer.way.skill for offer in found.offers):
+        return found
+    names |= conversation.markers("skill").keys() | recipient.transcript.skills_loaded()
+    # A plugin's skill has the plugin's name in front.
+    bare = {name.rpartition(":")[2].casefold() for name in names}
+    return found.without(lambda way: bool(_names_of(way) & bare))
+
+
+def _loading_now(recipient: Recipient) -> list[str]:
+    """The user types its name, the model calls the skill tool, or it reads the file."""
+    action, call = recipient.event.action, recipient.event.tool_call
+    if isinstance(action, Prompt):
+        return _TYPED.findall(clip(action.text))
+    if isinstance(call, Command):
+        return _ITS_FILE.findall(clip(call.line))
+    if not isinstance(call, OtherTool):
+        return []
+    texts = [clip(own) for own in call.given.values() if isinstance(own, str)]
+    if call.name == recipient.host.skill_tool:
+        return [well_formed(text) for text in texts if " " not in text]
+    return _ITS_FILE.findall(" ".join(texts))
+
+
+def _names_of(way: Way) -> set[str]:
+    if way.skill is None:
+        return set()
+    return {way.skill.name.casefold(), way.source.parent.name.casefold()}

@@ -1,0 +1,114 @@
+"""What the other tools' formats have in common: Markdown, with frontmatter or without."""
+
+import re
+import unicodedata
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Self
+
+from ways_runtime import values
+from ways_runtime.files import Document, read_text
+from ways_runtime.library import frontmatter
+from ways_runtime.library.descriptions import Purpose
+from ways_runtime.library.globs import globs_pattern, matches_every_file
+from ways_runtime.library.pattern import Pattern
+from ways_runtime.library.way import Root, StateTrigger, Triggers, Way
+from ways_runtime.limits import FILE_BYTES
+from ways_runtime.problems import Problems
+from ways_runtime.text.safe import well_formed
+
+
+@dataclass(frozen=True)
+class ForeignFile:
+    way: Way
+    """With no trigger yet."""
+    document: Document
+    problems: Problems
+
+    @classmethod
+    def read(
+        cls, root: Root, path: Path, name: Path, format: str, problems: Problems
+    ) -> Self | None:
+        """`name` is the path that its id is made of."""
+        found = Problems()
+        text = read_text(path, found, FILE_BYTES) or ""
+        document, body = frontmatter.split(text, path, found) or (Document(path), text.strip())
+        problems.extend(found)
+        if found.errors:
+            return None
+        below = name.relative_to(root.folder).as_posix()
+        if below == ".":
+            below = root.folder.resolve().name
+        way = Way(
+            id=root.id_prefix + well_formed(unicodedata.normalize("NFC", below)),
+            root=root,
+            file=path.relative_to(root.folder).as_posix(),
+            body=body,
+            format=format,
+            places={key: document.at(key) for key in document.lines},
+        )
+        return cls(way, document, problems)
+
+    @property
+    def name(self) -> str:
+        return self.way.id.rpartition("/")[2]
+
+    def text(self, key: str) -> str:
+        written = self.document.content.get(key)
+        if not isinstance(written, str):
+            return ""
+        return " ".join(written.replace("\\n", " ").split())
+
+    def flag(self, key: str, *, if_unreadable: bool = False) -> bool:
+        if not self.document.content.get(key):
+            return False
+        with self.problems.catching(self.document.at(key), f"`{key}`", "bad value"):
+            return values.boolean(self.document.content[key])
+        return if_unreadable
+
+    def has(self, key: str) -> bool:
+        return bool(self.document.content.get(key))
+
+    def globs(self, key: str, *, names_at_any_depth: bool = True) -> Pattern | None:
+        """A bad glob costs only itself."""
+        good = []
+        for glob in self.document.content.get(key, ()):
+            with self.problems.catching(self.document.at(key), f"`{key}`", "bad glob"):
+                globs_pattern([glob])
+                good.append(glob)
+        if not good:
+            return None
+        return globs_pattern(good, names_at_any_depth=names_at_any_depth)
+
+    def always(self) -> Way:
+        return replace(self.way, state=StateTrigger("session-start"))
+
+    def by_globs(self, globs: Pattern) -> Way:
+        return replace(self.way, triggers=Triggers(globs=globs))
+
+    def by_description(self, description: str, label: str = "") -> Way:
+        purpose = Purpose.of(description)
+        words = re.findall(r"[^\W_]+", f"{self.name} {label}".lower())
+        vocabulary = " ".join(dict.fromkeys(words)) or self.name
+        return replace(
+            self.way,
+            description=purpose.summary or vocabulary,
+            vocabulary=vocabulary,
+            cues=purpose.cues,
+        )
+
+    def as_rule(self, globs: Pattern | None) -> Way:
+        """By its globs, or else its description. The user can always bring it with `@name`."""
+        way = self.way
+        if globs and not matches_every_file(globs):
+            way = self.by_globs(globs)
+        elif self.text("description"):
+            way = self.by_description(self.text("description"), self.text("name"))
+        elif globs:
+            way = self.always()
+        named = Pattern.parse(rf"(?<![\w.])@{re.escape(self.name)}(?![\w/-])")
+        return replace(way, triggers=replace(way.triggers, pattern=named, strict=True))
+
+
+def without_suffix(path: Path, suffix: str) -> Path:
+    return path.with_name(path.name[: -len(suffix)])

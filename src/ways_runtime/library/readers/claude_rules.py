@@ -1,0 +1,67 @@
+"""Claude Code's rules."""
+
+import os
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import islice
+from pathlib import Path
+
+from ways_runtime.library import frontmatter
+from ways_runtime.library.foreign import ForeignFile, without_suffix
+from ways_runtime.library.reader import Reader
+from ways_runtime.library.way import Root, Way
+from ways_runtime.places import Places
+from ways_runtime.problems import Problems
+
+_FORMAT = "claude-rules"
+_PATHS_KEY = re.compile(rb"^paths[ \t]*:", re.MULTILINE)
+_OF_OTHER_FORMATS = ("skill.md", ".mdc", "instructions.md", ".check.md")
+_MOST_LOOKED_AT = 200
+
+
+class ClaudeRules(Reader):
+    def could_be_way(self, name: str) -> bool:
+        return name.endswith(".md")
+
+    def knows_by_name(self, name: str) -> bool:
+        return False
+
+    def owns(self, root: Root, folder: Path, files: Mapping[str, Path]) -> bool:
+        """Any Markdown file could be a rule, so only a whole root is taken for them."""
+        if folder != root.folder:
+            return False
+        has_paths = False
+        for path in islice(_markdown_files(folder), _MOST_LOOKED_AT):
+            if path.name.lower().endswith(_OF_OTHER_FORMATS) or frontmatter.has_way_keys(path):
+                return False
+            has_paths = has_paths or bool(_PATHS_KEY.search(frontmatter.opening(path)))
+        return has_paths or folder.resolve().name.lower().endswith("rules")
+
+    def read(self, root: Root, files: Mapping[str, Path], problems: Problems) -> list[Way]:
+        paths = (path for name, path in files.items() if self.could_be_way(name))
+        read = (ForeignFile.read(root, p, without_suffix(p, ".md"), _FORMAT, problems) for p in paths)
+        return [_rule(file) for file in read if file]
+
+    def roots(self, places: Places, project: Path) -> Sequence[Root]:
+        return [
+            Root("project", project / ".claude/rules", project, _FORMAT, "rules/"),
+            Root("user", places.claude / "rules", None, _FORMAT, "rules/"),
+        ]
+
+
+def _rule(file: ForeignFile) -> Way:
+    if file.has("paths"):
+        return file.as_rule(file.globs("paths", names_at_any_depth=False))
+    if file.has("globs"):
+        cause = "a Claude rule's `globs` is ignored, so this one always applies"
+        file.problems.warn("unknown key", file.document.at("globs"), cause, "rename it to `paths`")
+    return file.always()
+
+
+def _markdown_files(root: Path) -> Iterator[Path]:
+    for folder, subfolders, names in islice(os.walk(root), _MOST_LOOKED_AT):
+        subfolders[:] = sorted(name for name in subfolders if not name.startswith("."))
+        for name in sorted(names):
+            path = Path(folder, name)
+            if name.lower().endswith((".md", ".mdc")) and path.is_file():
+                yield path
