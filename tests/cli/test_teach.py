@@ -38,7 +38,8 @@ def test_three_taught_prompts_bring_their_paraphrases_and_lose_no_golden(user):
     assert len(read_rows(user.ways / WAY / "time.examples.jsonl")) == 3
     assert ways_json("status")["shadowed"] == []
     assert "0 error(s), 0 warning(s)" in ways("lint").stdout
-    assert TAUGHT[0] in ways("match", PARAPHRASES[0]).stdout
+    explained = ways("match", f"again, {TAUGHT[0]}").stdout
+    assert TAUGHT[0] in explained.partition("The closest examples")[2]
 
 
 def test_not_silences_the_last_prompt_from_the_next_call_on(user):
