@@ -50,6 +50,13 @@ def user(tmp_path, monkeypatch):
     residents.stop_all()
 
 
+@pytest.fixture
+def own_home(bundle, user, monkeypatch):
+    """Keeps the skills of whoever runs the tests out of them."""
+    monkeypatch.setenv("HOME", str(user.account))
+    return user.account
+
+
 @pytest.fixture(scope="session")
 def built_bundle():
     """Both lanes, as the pipeline built them."""

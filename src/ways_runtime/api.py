@@ -53,7 +53,7 @@ class Matcher:
         response: str = "",
         surface: Literal["prompt", "task", "bash", "file", "tool"] = "prompt",
     ) -> Decision:
-        """`text` is a prompt, a task, a shell command, a path or a tool's name, as `surface` says."""
+        """`text` is a prompt, a task, a command, a path or a tool's name, as `surface` says."""
         query = Query(values.choice(surface, SURFACES), text, response)
         situation = Situation(query.usual_scope, self._workspace.project)
         return self._workspace.scanner.scan(query, situation)

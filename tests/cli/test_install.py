@@ -47,10 +47,19 @@ def test_install_can_be_repeated_and_uninstall_restores_the_settings(small, user
 def test_a_changed_hook_is_reported_and_mended(small, user):
     ways("install", small)
     installed = user.claude_settings.read_text()
-    write(user.claude_settings, installed.replace("|Edit|", "|"))
+    write(user.claude_settings, installed.replace('"Stop"', '"Stopped"'))
     assert "were changed" in ways("status", status=1).stdout
     ways("install", small)
     assert user.claude_settings.read_text() == installed
+
+
+def test_the_first_releases_hooks_still_work_and_status_says_what_they_miss(small, user):
+    ways("install", small)
+    settings = json.loads(user.claude_settings.read_text())
+    matcher = "Bash|PowerShell|Edit|Write|MultiEdit|NotebookEdit|Agent|Task"
+    settings["hooks"]["PreToolUse"][0]["matcher"] = matcher
+    write(user.claude_settings, json.dumps(settings))
+    assert "miss some tools" in ways("status").stdout
 
 
 def test_a_dry_run_changes_nothing(small, user):

@@ -61,6 +61,7 @@ class TestQueued:
     def always_due(self, claude, user):
         user.write_way("t/a", "pattern: alpha\nrefire: 0")
         claude.start()
+        claude.says("first", tokens=5)
         claude.user_types_meanwhile("alpha")
 
     def test_a_message_is_scanned_once_even_across_compaction(self, claude):

@@ -13,7 +13,11 @@ class Reply:
         self.json = json.loads(stdout) if stdout else {}
         output = self.json.get("hookSpecificOutput", {"hookEventName": event})
         assert output["hookEventName"] == event
-        assert output.keys() <= {"hookEventName", "additionalContext"}
+        self.refusal = output.get("permissionDecisionReason", "")
+        if self.refusal:
+            assert (event, output["permissionDecision"]) == ("PreToolUse", "deny")
+        else:
+            assert output.keys() <= {"hookEventName", "additionalContext"}
         self.context = output.get("additionalContext", "")
         self.notice = self.json.get("systemMessage", "")
         self.ways = re.findall(r"\[\[(.+?)\]\]", self.context)

@@ -45,3 +45,7 @@ def edit_manifest(bundle, change):
     manifest = json.loads((bundle / MANIFEST).read_text())
     change(manifest)
     (bundle / MANIFEST).write_text(json.dumps(manifest))
+
+
+def write_skill(folder, frontmatter, body="Do it step by step."):
+    return write(folder / "SKILL.md", f"---\n{frontmatter}\n---\n{body}\n")

@@ -1,6 +1,5 @@
 """Labelled turns, compared with their library's ways by the runtime's own code."""
 
-import math
 import random
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace

@@ -20,9 +20,9 @@ from ways_runtime.install.completion import complete
 from ways_runtime.install.other_formats import how_to_read, unread_files
 from ways_runtime.install.proof import prove
 from ways_runtime.install.status import embedding_progress
-from ways_runtime.scan.workspace import Workspace, open_workspace
 from ways_runtime.places import Places, current_project
 from ways_runtime.problems import WaysError
+from ways_runtime.scan.workspace import Workspace, open_workspace
 from ways_runtime.session.store import check_sqlite
 
 project_option = click.option(

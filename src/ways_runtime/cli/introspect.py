@@ -12,11 +12,11 @@ import click
 from ways_runtime.cli.output import json_option, number, print_json, print_table, say
 from ways_runtime.hooks.workspaces import named_bundle
 from ways_runtime.places import Places, current_project
+from ways_runtime.problems import WaysError
 from ways_runtime.review.audit import Audit
 from ways_runtime.review.history import by_turn, semantic_fires
 from ways_runtime.scan.workspace import open_workspace
 from ways_runtime.session import erasure, events, store
-from ways_runtime.problems import WaysError
 from ways_runtime.text.safe import one_line
 
 _TEXT_CHARS = 60

@@ -12,7 +12,8 @@ from ways_runtime.library.names import EXAMPLES, GOLDEN
 from ways_runtime.library.walk import is_passed_over
 from ways_runtime.places import Places, current_project
 from ways_runtime.problems import Problems, WaysError
-from ways_runtime.scan.workspace import layered_settings, user_root
+from ways_runtime.scan.layers import layered_settings
+from ways_runtime.scan.roots import user_root
 
 _SEGMENT = re.compile(r"\w[\w.-]*")
 _WAY = """\

@@ -1,6 +1,5 @@
 """`ways replay`."""
 
-import math
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from pathlib import Path
@@ -37,7 +36,7 @@ def replay(
 ) -> None:
     """Show what would have been injected into saved conversations. Runs no script or judge."""
     workspace = opening.open_and_announce(ways, {"fire_rule": rule, "language": language})
-    
+
     moments = {path: replaying.replay(path, workspace) for path in transcripts}
     totals = replaying.totals([moment for own in moments.values() for moment in own])
     if as_json:

@@ -6,7 +6,8 @@ from collections.abc import Collection, Sequence
 from typing import Any
 
 from ways_runtime.library.way import Way
-from ways_runtime.text.mask import mask
+from ways_runtime.text.mask import clip, mask
+from ways_runtime.text.secrets import masked
 
 PROMPT_CHARS = 1200
 _FENCED = re.compile(r"```(?:json)?(.*?)```", re.DOTALL | re.IGNORECASE)
@@ -58,7 +59,7 @@ class JudgeError(Exception):
 def question(prompt: str, ways: Sequence[Way]) -> str:
     """JSON, so that no text in the prompt can close its own quotation."""
     candidates = [{"id": way.id, "description": way.description} for way in ways]
-    tail = mask(prompt)[-PROMPT_CHARS:]
+    tail = mask(masked(clip(prompt)))[-PROMPT_CHARS:]
     return json.dumps({"prompt": tail, "candidates": candidates}, ensure_ascii=False)
 
 

@@ -53,7 +53,10 @@ class Answerer:
     def take_back(self, call: Call) -> None:
         event = host_named(call.host).read(call.payload, call.environment)
         if event:
-            with suppress(WaysError), store.connected(Places.of(call.environment).store) as database:
+            with (
+                suppress(WaysError),
+                store.connected(Places.of(call.environment).store) as database,
+            ):
                 conversation = Conversation(database, call.host, event.session, event.agent, Path())
                 arrivals.take_back(conversation, call.id)
 
@@ -67,7 +70,9 @@ class Answerer:
         except Exception as error:
             _log_crash(error, places)
             response = Response(faults=(f"a hook call crashed with {type(error).__name__}",))
-        reply = Reply(well_formed(response.output.text), _notice(event, response), response.output.refuses)
+        reply = Reply(
+            well_formed(response.output.text), _notice(event, response), response.output.refuses
+        )
         if reply == Reply():
             return b""
         return host.write(event, reply)

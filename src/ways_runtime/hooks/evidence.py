@@ -36,7 +36,9 @@ def numbers(candidate: Candidate, kept_inputs: dict[str, str]) -> dict[str, Any]
         left_out += _PIECES_OF_THE_TEXT
     elif candidate.matched:
         fields["matched"] = masked(candidate.matched)[:_MATCH_CHARS]
-    return {key: own for key, own in fields.items() if key not in left_out and own not in (None, [])}
+    return {
+        key: own for key, own in fields.items() if key not in left_out and own not in (None, [])
+    }
 
 
 def _shortened(text: str) -> str:

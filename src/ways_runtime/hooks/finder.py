@@ -3,9 +3,7 @@
 The event log names that kind under the key `lane`, which is part of the released format.
 """
 
-from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any
 
 from ways_runtime.delivery.offer import CheckOffer, Findings, Offer, Recipient
 from ways_runtime.delivery.refire import is_due
@@ -14,11 +12,9 @@ from ways_runtime.hooks.evidence import inputs, numbers
 from ways_runtime.hooks.queries import queries_of_call
 from ways_runtime.hosts.event import Command
 from ways_runtime.library.way import Way
-from ways_runtime.matching.decision import Candidate, Decision
 from ways_runtime.scan.query import Query
 from ways_runtime.scan.situation import Situation
 from ways_runtime.session.holds import Hold
-from ways_runtime.text.mask import clip
 
 _SHORTFALLS = {"keyword-gated": "way_keyword_gated", "near-miss": "way_nearmiss"}
 

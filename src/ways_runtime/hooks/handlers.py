@@ -1,18 +1,18 @@
 """What each kind of event sets going."""
 
 from ways_runtime.delivery.offer import Findings, Recipient
+from ways_runtime.delivery.pointer import text_of
 from ways_runtime.delivery.relevance import configured_judge
 from ways_runtime.delivery.scripts import Scripts
 from ways_runtime.hooks.finder import Finder
+from ways_runtime.hooks.skills import without_loaded_skills
 from ways_runtime.hosts import event
 from ways_runtime.session import arrivals, holds, messages
 from ways_runtime.session.context import note_compaction
 from ways_runtime.session.conversation import MAIN_AGENT, OPENING_CHARS, Marker
+from ways_runtime.session.erasure import drop_old
 from ways_runtime.text.mask import clip
 from ways_runtime.text.secrets import masked
-from ways_runtime.session.erasure import drop_old
-from ways_runtime.hooks.skills import without_loaded_skills
-from ways_runtime.delivery.pointer import text_of
 
 
 def handle(action: event.Action, recipient: Recipient, scripts: Scripts) -> Findings:

@@ -12,6 +12,7 @@ from ways_runtime.delivery.scripts import Scripts
 from ways_runtime.hooks.call import Call
 from ways_runtime.hooks.handlers import handle
 from ways_runtime.hooks.health import degradations
+from ways_runtime.hooks.pausing import Pausing
 from ways_runtime.hosts.event import Event, Prompt, Start
 from ways_runtime.hosts.host import Host
 from ways_runtime.problems import Fault
@@ -20,7 +21,6 @@ from ways_runtime.session import store
 from ways_runtime.session.context import note_window
 from ways_runtime.session.conversation import Conversation, Output
 from ways_runtime.session.erasure import scrub
-from ways_runtime.hooks.pausing import Pausing
 from ways_runtime.session.faults import log_fault
 
 _NOTHING = Output("")

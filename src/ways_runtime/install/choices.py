@@ -10,7 +10,7 @@ from ways_runtime.bundle.bundle import Bundle
 from ways_runtime.bundle.manifest import MULTILINGUAL, BundleError, Manifest
 from ways_runtime.places import Places
 from ways_runtime.problems import Problems, WaysError
-from ways_runtime.scan.workspace import layered_settings
+from ways_runtime.scan.layers import layered_settings
 from ways_runtime.settings import KEYS, Settings
 
 STARTER_DEFAULTS = {"fire_rule": "fitted"}

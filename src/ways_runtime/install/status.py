@@ -17,12 +17,12 @@ from ways_runtime.hooks.workspaces import named_bundle
 from ways_runtime.hosts.host import Site, host_named
 from ways_runtime.install import hosts
 from ways_runtime.install.other_formats import unread_files
-from ways_runtime.registry import OWN_FORMAT
-from ways_runtime.scan.file_search import searches_in
-from ways_runtime.scan.situation import Situation
 from ways_runtime.library.way import CORE_ID
 from ways_runtime.places import Places, current_project
+from ways_runtime.registry import OWN_FORMAT
+from ways_runtime.scan.file_search import searches_in
 from ways_runtime.scan.roots import user_root
+from ways_runtime.scan.situation import Situation
 from ways_runtime.scan.workspace import Workspace, open_workspace
 from ways_runtime.session import store
 from ways_runtime.session.events import recent_errors, timestamp
@@ -136,7 +136,11 @@ def _ignored(workspace: Workspace, environment: Mapping[str, str]) -> Iterator[s
     yield from _searches_cut_short(workspace)
     yield from workspace.library.warning_summaries()
     for tree in workspace.library.trees:
-        if tree.root == user_root(places, settings) and settings.user_ways and not tree.root.folder.is_dir():
+        if (
+            tree.root == user_root(places, settings)
+            and settings.user_ways
+            and not tree.root.folder.is_dir()
+        ):
             yield f"`user_ways` names {tree.root.folder}, which is no folder; correct it"
     run = residents.run_folder()
     if run.exists() and not _is_private(run):

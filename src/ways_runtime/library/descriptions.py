@@ -55,5 +55,5 @@ class Purpose:
 
 
 def _cues(phrases: list[str], *, fires: bool) -> list[Example]:
-    stripped = dict.fromkeys(phrase.strip(" .,;:()\"") for phrase in phrases)
+    stripped = dict.fromkeys(phrase.strip(' .,;:()"') for phrase in phrases)
     return [Example(phrase, fires) for phrase in stripped if phrase][:_MOST_CUES]

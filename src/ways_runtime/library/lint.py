@@ -110,7 +110,10 @@ def _check_triggers(way: Way, problems: Problems) -> None:
 
 
 def _check_pauses(way: Way, problems: Problems) -> None:
-    for key, triggers in (("action", way.triggers), ("check.action", way.check and way.check.triggers)):
+    for key, triggers in (
+        ("action", way.triggers),
+        ("check.action", way.check and way.check.triggers),
+    ):
         if triggers and triggers.pauses and not triggers.regexes.keys() - {"pattern"}:
             remedy = "add `commands`, `files`, `globs`, `content` or `tools`"
             problems.warn("bad value", way.at(key), "nothing can pause a call here", remedy)

@@ -51,7 +51,9 @@ class Pattern:
         source = _ESCAPE.sub(_respell, self.source)
         return regex.compile(source, regex.IGNORECASE | regex.VERSION1)
 
-    def search(self, text: str, start: int = 0, seconds: float = math.inf) -> "regex.Match[str] | None":
+    def search(
+        self, text: str, start: int = 0, seconds: float = math.inf
+    ) -> "regex.Match[str] | None":
         """Raises TimeoutError past `seconds`, or the limit for one regex."""
         timeout = min(seconds, time_limit(text))
         # The limit counts the whole process's CPU time, so other threads must wait meanwhile.

@@ -1,7 +1,6 @@
 """Adding an example to a way, and asking an agent to write more."""
 
 import json
-import math
 from pathlib import Path
 
 import numpy as np

@@ -50,7 +50,7 @@ class _Search:
         if query.surface == "tool":
             tools = self._search("tools", _plain(clip(query.text)))
             return {way: Hit("tool", match) for way, match in tools.items()}
-        hits = {}
+        hits: dict[int, Hit] = {}
         for path, written in query.changes:
             edits = self._edits(os.path.join(query.folder, path.replace("\\", "/")), written)
             hits |= {way: Hit("file", match) for way, match in edits.items()}

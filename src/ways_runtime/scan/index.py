@@ -77,7 +77,9 @@ class LaneIndex:
     def _is_cached(self, index: int) -> bool:
         way, fingerprint = self._ways[index], self._lane.model.fingerprint
         # Its alias is the quickest sign that a way is new.
-        if self._vectors[index] is None and not self._cache.holds(fingerprint, [way.aliases[0].text]):
+        if self._vectors[index] is None and not self._cache.holds(
+            fingerprint, [way.aliases[0].text]
+        ):
             return False
         return self._cache.holds(fingerprint, self._texts(index, self._passages(index)))
 

@@ -80,7 +80,9 @@ class Searcher:
         seconds = self._seconds_left.get(root, ROOT_REGEXES_SECONDS)
         if seconds <= 0:
             if root not in self._out_of_time:
-                cause = f"the {root} root's regexes ran out of time, so this and others were not run"
+                cause = (
+                    f"the {root} root's regexes ran out of time, so this and others were not run"
+                )
                 self._note(way, f"{cause}; `ways lint` finds the slow ones")
             self._out_of_time.add(root)
             raise TimeoutError

@@ -37,7 +37,7 @@ def named_root(name: str, folder: Path) -> Root:
     absolute = Path(os.path.abspath(folder))
     for inner in (absolute, *absolute.parents):
         project = inner.parent
-        if inner.name.startswith(".") and not is_inside(Path.home(), project):
-            if (project / ".git").exists() or (project / PROJECT_WAYS).is_dir():
-                return Root(name, folder, project)
+        is_project = (project / ".git").exists() or (project / PROJECT_WAYS).is_dir()
+        if inner.name.startswith(".") and is_project and not is_inside(Path.home(), project):
+            return Root(name, folder, project)
     return Root(name, folder)

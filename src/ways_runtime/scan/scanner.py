@@ -61,7 +61,9 @@ class Scanner:
             if settings.localized:
                 lanes.append(MULTILINGUAL)
             whole = rule.reads_whole_ways
-            self.vectors = Vectors(bundle, lanes, self.ways, cache, whole=whole, patient=patient, encoders=encoders)
+            self.vectors = Vectors(
+                bundle, lanes, self.ways, cache, whole=whole, patient=patient, encoders=encoders
+            )
             self.rule = rule(self.vectors, settings)
         self._conditional = [way for way in self.ways if way.triggers.conditional]
         self._in_play: dict[tuple[str, frozenset[str]], InPlay] = {}

@@ -176,7 +176,9 @@ class _Parser:
 def _simple_command(command: _Open, script: Code) -> SimpleCommand:
     first, last = command.spans[0][0], command.spans[-1][1]
     words = [(start - first, _unquoted(script.text[start:end])) for start, end in command.spans]
-    targets = [_word_after(offset, command, script) for offset in command.redirect_ends[:_MOST_REDIRECTS]]
+    targets = [
+        _word_after(offset, command, script) for offset in command.redirect_ends[:_MOST_REDIRECTS]
+    ]
     return SimpleCommand(script.part(first, last), words, targets)
 
 

@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
-from types import MappingProxyType
 
 from ways_runtime.hosts.claude import events
 from ways_runtime.hosts.claude.agent_ways import steps_to_switch

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Mapping
 from pathlib import Path
-from types import MappingProxyType
 
 from ways_runtime.hosts.codex import events
 from ways_runtime.hosts.codex.transcript import CodexTranscript

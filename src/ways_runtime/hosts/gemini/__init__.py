@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Mapping
 from pathlib import Path
-from types import MappingProxyType
 
 from ways_runtime.hosts.event import Event
 from ways_runtime.hosts.gemini import events

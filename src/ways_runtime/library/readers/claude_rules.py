@@ -39,7 +39,9 @@ class ClaudeRules(Reader):
 
     def read(self, root: Root, files: Mapping[str, Path], problems: Problems) -> list[Way]:
         paths = (path for name, path in files.items() if self.could_be_way(name))
-        read = (ForeignFile.read(root, p, without_suffix(p, ".md"), _FORMAT, problems) for p in paths)
+        read = (
+            ForeignFile.read(root, p, without_suffix(p, ".md"), _FORMAT, problems) for p in paths
+        )
         return [_rule(file) for file in read if file]
 
     def roots(self, places: Places, project: Path) -> Sequence[Root]:

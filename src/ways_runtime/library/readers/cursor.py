@@ -32,7 +32,9 @@ class CursorRules(Reader):
             if name == _OLDER_FILE:
                 file = ForeignFile.read(root, path, path.with_name(name[1:]), _FORMAT, problems)
             elif name.endswith(_SUFFIX):
-                file = ForeignFile.read(root, path, without_suffix(path, _SUFFIX), _FORMAT, problems)
+                file = ForeignFile.read(
+                    root, path, without_suffix(path, _SUFFIX), _FORMAT, problems
+                )
             else:
                 continue
             if file and (name == _OLDER_FILE or file.flag("alwaysapply")):
