@@ -6,7 +6,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks import check, hooks, hosts, install, memory, rebuild, scale
+from benchmarks import check, hooks, hostile, hosts, install, memory, rebuild, roots, scale, soak
 
 BENCHMARKS = {
     "warm": hooks.warm_calls,
@@ -16,6 +16,10 @@ BENCHMARKS = {
     "inputs": hooks.large_inputs,
     "scale": scale.library_size,
     "examples": scale.with_examples,
+    "skills": roots.many_skills,
+    "roots": roots.users_root,
+    "hostile": hostile.hostile_projects,
+    "soak": soak.soak,
     "check": check.team_library,
     "memory": memory.resident_memory,
     "install": install.starter,

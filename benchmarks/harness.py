@@ -12,6 +12,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+import psutil
 
 REPOSITORY = Path(__file__).parents[1]
 BUNDLE = REPOSITORY / "data" / "bundle"
@@ -67,6 +68,20 @@ class Installation:
 
         return call
 
+    @property
+    def home(self) -> Path:
+        return Path(self.environment["WAYS_HOME"])
+
+    def resident(self) -> psutil.Process:
+        return psutil.Process(int(next(self.home.glob("run/*.pid")).read_text()))
+
+    def reply_to(self, fields: Payload) -> str:
+        """The hook's whole output. It must exit 0."""
+        command = ["sh", "-c", self.command]
+        return subprocess.check_output(
+            command, input=self.payload(fields), env=self.environment
+        ).decode()
+
     def ways(self, *arguments: str) -> str:
         return subprocess.check_output(
             ["ways", *arguments], cwd=self.project, env=self.environment, text=True
@@ -81,6 +96,8 @@ def installed(folder: Path, config: str = "", bundle: Path = BUNDLE) -> Iterator
     (home / "config.yaml").write_text(config)
     inherited = {k: v for k, v in os.environ.items() if not k.startswith(("WAYS_", "CLAUDE_"))}
     environment = {**inherited, "WAYS_HOME": str(home), "CLAUDE_CONFIG_DIR": str(claude)}
+    # So that the skills of whoever runs this play no part.
+    environment["HOME"] = str(folder)
     subprocess.run(["ways", "install", bundle], env=environment, check=True, capture_output=True)
     hooks = json.loads((claude / "settings.json").read_text())["hooks"]
     installation = Installation(project, environment, hooks["Stop"][0]["hooks"][0]["command"])

@@ -10,8 +10,6 @@ from collections.abc import Iterator
 from contextlib import chdir
 from pathlib import Path
 
-import psutil
-
 from benchmarks.harness import REPOSITORY, Installation, Payload, Rows, installed
 
 REQUESTS = 10_000
@@ -27,12 +25,11 @@ def resident_memory(scratch: Path) -> Rows:
         f"CPU in {_IDLE_SECONDS} s idle",
     ]
     for mode, config in _MODES.items():
-        with installed(scratch / mode, config) as installation:
+        with installed(scratch / mode, f"fire_rule: fitted\n{config}") as installation:
             installation.hook({"hook_event_name": "SessionStart"}, fires=True)()
-            [pid] = json.loads(installation.ways("status", "--json"))["resident"]["pids"]
-            resident, sizes = psutil.Process(pid), []
+            resident, sizes = installation.resident(), []
             for done, payload in enumerate(itertools.islice(_payloads(), REQUESTS), 1):
-                _send(installation, {**payload, "session_id": str(done // 50)})
+                send(installation, {**payload, "session_id": str(done // 50)})
                 if done in _MARKS:
                     sizes.append(f"{resident.memory_info().rss / 1e6:.0f}")
             before = sum(resident.cpu_times()[:2])
@@ -53,11 +50,12 @@ def _payloads() -> Iterator[Payload]:
             yield {"hook_event_name": "UserPromptSubmit", "prompt": turn["prompt"]}
 
 
-def _send(installation: Installation, payload: Payload) -> None:
+def send(installation: Installation, payload: Payload) -> None:
     """As the client would, without starting ten thousand of them."""
     environment = {os.fsencode(k): os.fsencode(v) for k, v in installation.environment.items()}
     request = (
         str(time.time_ns()),
+        "claude",
         b"/",
         environment,
         installation.payload(payload),

@@ -69,7 +69,7 @@ def _build(folder: Path, size: int, *, fitted: bool) -> Path:
     return candidate
 
 
-def write_filler(root: Path, count: int, examples: int) -> None:
+def write_filler(root: Path, count: int, examples: int, *, own_bodies: bool = False) -> None:
     """Each has an alias of its own, and regexes about as often as the starter's ways do."""
     known = json.loads((BUNDLE / "en" / "tokenizer.json").read_text())["model"]["vocab"]
     words = [word for word in known if word.isascii() and word.isalpha() and len(word) > 5]
@@ -87,7 +87,8 @@ def write_filler(root: Path, count: int, examples: int) -> None:
         path = root / f"filler{index // 100}" / f"way{index}" / "way.md"
         path.parent.mkdir(parents=True)
         frontmatter = "".join(f"{key}: {value}\n" for key, value in keys.items())
-        path.write_text(f"---\n{frontmatter}---\n{body}")
+        text = body.replace("\n\n", f"\n\n{own[0]}: ") if own_bodies else body
+        path.write_text(f"---\n{frontmatter}---\n{text}")
         prompts = (" ".join(chooser.sample(own, 6)) for _ in range(examples))
         rows = "".join(json.dumps({"prompt": prompt}) + "\n" for prompt in prompts)
         path.with_name("way.examples.jsonl").write_text(rows)

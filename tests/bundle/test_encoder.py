@@ -4,9 +4,12 @@ import json
 
 import numpy as np
 import pytest
+from tokenizers import Tokenizer
 
 from support.files import read_rows
+from support.programs import REPOSITORY
 from ways_runtime.bundle.bundle import Bundle
+from ways_runtime.bundle.tokens import load_tokenizer
 
 TEXTS = ["ok", "Why does the nightly build hang?", "ログを確認して 🎉", "word " * 600]
 
@@ -29,6 +32,17 @@ def test_a_vector_does_not_depend_on_its_batch(built_bundle, lane):
     encoder = Bundle(built_bundle).lanes[lane]
     alone = np.concatenate([encoder.encode([text]) for text in TEXTS])
     np.testing.assert_allclose(encoder.encode(TEXTS), alone, atol=1e-5)
+
+
+def test_the_slim_tokenizer_gives_the_librarys_ids(built_bundle):
+    path = built_bundle / "multi/tokenizer.json"
+    turns = [
+        row for file in (REPOSITORY / "data/probes").glob("*.jsonl") for row in read_rows(file)
+    ]
+    odd = ["", " ", "a<mask> b </s>c", "\U000e0041\U000e0042x▁y", "ﬁ ½ ＡＢ\u200b\0", "語" * 3000]
+    texts = [*TEXTS, *odd, *(turn.get("prompt", "") for turn in turns)]
+    theirs, ours = Tokenizer.from_file(str(path)), load_tokenizer(path)
+    assert [text for text in texts if ours(text) != theirs.encode(text).ids] == []
 
 
 def test_the_bundle_has_the_documented_form(built_bundle):

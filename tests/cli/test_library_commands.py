@@ -100,7 +100,7 @@ def test_core_ways_switches_off_the_bundles_alone(bundle, user):
     ("line", "message"),
     [
         ("files: infra/*.tf", "looks like a glob"),
-        ("files: **/*.tf", "not a glob"),
+        ("files: **/*.tf", "under `globs`"),
         ("pattern: /deploy/i", "slashes and flags"),
         ("pattern: `deploy`", "backticks"),
         ("pattern: force\u00a0push", "no-break space"),

@@ -154,7 +154,7 @@ class TestLimits:
         for number in range(30):
             user.write_way(f"t/w{number:02}", "pattern: (a|aa)+$")
         assert claude.prompt("a" * 5000 + "b").ways == []
-        assert "t/w29: regexes had used their 250 ms" in user.errors()
+        assert "the user root's regexes ran out of time" in user.errors()
 
     def test_new_ways_are_embedded_a_second_at_a_time_and_match_by_regex_meanwhile(
         self, claude, user

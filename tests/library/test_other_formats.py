@@ -121,7 +121,7 @@ def test_a_skills_description(root, frontmatter, description):
 def test_what_a_description_rules_out_does_not_attract(description):
     purpose = Purpose.of(description)
     assert purpose.summary == "Makes charts."
-    assert [cue.prompt for cue in purpose.cues if not cue.fires] == ["maps"]
+    assert purpose.exclusions == ("maps",)
 
 
 def test_a_skills_folder_holds_other_skills_but_no_ways(root):

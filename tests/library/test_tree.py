@@ -107,7 +107,7 @@ def test_links_are_followed_but_not_in_circles_or_out_of_a_project(root, tmp_pat
     write_way(root, "own", BAKING)
     (root / "linked").symlink_to(tmp_path / "elsewhere")
     (root / "own" / "circle").symlink_to(root)
-    assert ids(read(root)) == ["linked/bread", "own"]
+    assert ids(read(root)) == ["own", "linked/bread"]
     confined = read(root, confined_to=root)
     assert ids(confined) == ["own"]
     assert "links outside the project" in str(confined.problems.errors[0])

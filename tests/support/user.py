@@ -69,9 +69,9 @@ class User:
         with closing(sqlite3.connect(self.store)) as database, database:
             database.execute("DELETE FROM events")
 
-    def age(self, table, seconds):
+    def age(self, table, seconds, column="at"):
         with closing(sqlite3.connect(self.store)) as database, database:
-            database.execute(f"UPDATE {table} SET at = at - ?", [seconds])
+            database.execute(f"UPDATE {table} SET {column} = {column} - ?", [seconds])
 
     def errors(self):
         return "\n".join(f"{event['way']}: {event['message']}" for event in self.events("error"))

@@ -55,7 +55,7 @@ class Sampler:
         wanted = [text for own in self._texts for text in own.all]
         for way in self._ways:
             wanted += Passages.of(way, lane, sizes, profile=True).texts
-            wanted += [example.text for example in way.cues_and_examples]
+            wanted += [example.text for example in way.all_examples]
         embed_ahead(encoder, wanted, f"Embedding {library.name} on {lane}")
         self._vectors = [encoder.encode(own.all) for own in self._texts]
 

@@ -21,7 +21,5 @@ def run(params: Params, lane: str) -> None:
     save_vectors(folder, vectors, lane_model(lane).width)
     # Only the fitted rule reads examples, and it prefers the tuned lane to the English one.
     if lane != ENGLISH or TUNED not in built_lanes(params):
-        embed_ahead(
-            encoder, [own.text for way in ways for own in way.cues_and_examples], "Examples"
-        )
+        embed_ahead(encoder, [own.text for way in ways for own in way.all_examples], "Examples")
         save_examples(folder, ways, encoder)

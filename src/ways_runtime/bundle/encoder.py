@@ -8,6 +8,8 @@ from typing import Protocol
 import numpy as np
 from numpy.typing import NDArray
 
+from ways_runtime.bundle.tokens import load_tokenizer
+
 Floats = NDArray[np.floating]
 
 GRAPH = "encoder.onnx"
@@ -32,8 +34,7 @@ class OnnxEncoder:
         """`reproducible` never pads, so a text's vector has the same bits in any company."""
         # Official builds of onnxruntime report usage to their maker, unless told before they load.
         os.environ["ORT_DISABLE_TELEMETRY"] = "1"
-        import onnxruntime  # A hook call that embeds nothing never pays for these.
-        from tokenizers import Tokenizer
+        import onnxruntime  # A hook call that embeds nothing never pays for it.
 
         options = onnxruntime.SessionOptions()
         options.log_severity_level = 4
@@ -41,9 +42,7 @@ class OnnxEncoder:
         # Workers may spin between a run's steps, but not once it is over.
         options.add_session_config_entry("session.force_spinning_stop", "1")
         options.enable_mem_pattern = False
-        tokenizer = Tokenizer.from_file(str(folder / TOKENIZER))
-        # From tokenizers 1.0 on, a Tokenizer only describes one, and must be compiled to run.
-        self._tokenizer = tokenizer.compile() if hasattr(tokenizer, "compile") else tokenizer
+        self._tokenize = load_tokenizer(folder / TOKENIZER)
         self._session = onnxruntime.InferenceSession(
             str(folder / GRAPH), options, providers=["CPUExecutionProvider"]
         )
@@ -51,7 +50,7 @@ class OnnxEncoder:
         self._padding = 0 if reproducible else _PADDING_WORTH_A_RUN
 
     def encode(self, texts: Sequence[str]) -> Floats:
-        tokens = [self._tokenizer.encode(text).ids for text in texts]
+        tokens = list(map(self._tokenize, texts))
         vectors = np.empty((len(texts), self._width), np.float32)
         for batch in _batches([len(ids) for ids in tokens], self._padding):
             vectors[batch] = self._run([tokens[index] for index in batch])

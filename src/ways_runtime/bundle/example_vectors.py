@@ -35,7 +35,7 @@ def unpacked(rows: Bytes) -> Floats:
 
 
 def save_examples(folder: Path, ways: Iterable[Way], encoder: Encoder) -> None:
-    examples = (own for way in ways if way.embeddable for own in way.cues_and_examples)
+    examples = (own for way in ways if way.embeddable for own in way.all_examples)
     texts = list(dict.fromkeys(own.text for own in examples))
     (folder / _KEYS).write_text(json.dumps(list(map(example_key, texts))) + "\n")
     np.save(folder / _MATRIX, packed(encoder.encode(texts)))

@@ -4,11 +4,10 @@ import re
 from dataclasses import dataclass
 from typing import Self
 
-from ways_runtime.library.way import Example
 from ways_runtime.text.chunk import sentences
 
 _LONGEST_CHARS = 4000
-_MOST_CUES = 16
+_MOST_EXCLUSIONS = 16
 _EXCLUSION = re.compile(
     r"""\b(?: (?:do\ not|don['’]t|never|should\ not\ be|must\ not\ be|not\ to\ be)
               \ (?:use|trigger|activate|invoke|load|apply)\w*
@@ -21,39 +20,27 @@ _EXCLUSION = re.compile(
     re.IGNORECASE | re.VERBOSE,
 )
 _REFERRAL = re.compile(r"\((?:use|see) [^()]*\)|[;,—–]? *\b(?:use|see) [^;,]* instead", re.I)
-# Words that nearly every description has, and that would only make them all alike.
-_FRAMING = re.compile(
-    r"""\bcursor\ rules\ for\b
-      | \b(?:this\ skill\ should\ be\ used|use(?:\ this\ skill|\ this|\ it)?|triggers?|activates?)
-        \ (?:whenever|when|for|on|if|include)\b:?
-        (?:\ (?:the\ user|a\ user|users|someone|you)\b)?
-        (?:\ (?:asks?|wants?|needs?|is\ asked|asked)\ (?:to|for|about)\b)?
-      | \b(?:when|triggers):""",
-    re.IGNORECASE | re.VERBOSE,
-)
+# Most public Cursor rules open so, which would only make them all alike.
+_BOILERPLATE = re.compile(r"^cursor ?rules for ", re.IGNORECASE)
+_SUBJECT = re.compile(r"\b(?:this skill|this rule|this|it|but) $", re.IGNORECASE)
 _ITEM_END = re.compile(r"[,;]\s+(?:or |and )?")
-_QUOTED = re.compile(r'["“]([^"“”]{6,80})["”]')
 
 
 @dataclass(frozen=True)
 class Purpose:
     summary: str
     """The description, less what it rules out."""
-    cues: tuple[Example, ...]
+    exclusions: tuple[str, ...]
 
     @classmethod
     def of(cls, description: str) -> Self:
         wanted, unwanted = [], []
-        for sentence in sentences(description[:_LONGEST_CHARS]):
+        for sentence in sentences(_BOILERPLATE.sub("", description[:_LONGEST_CHARS])):
             kept, *excluded = _EXCLUSION.split(sentence, maxsplit=1)
-            wanted.append(" ".join(_FRAMING.sub("", kept).split()).strip(" ,;(—–-"))
             for clause in excluded:
+                kept = _SUBJECT.sub("", kept).strip(" ,;(—–-")
                 unwanted += _ITEM_END.split(_REFERRAL.sub("", clause))
+            wanted.append(kept)
+        phrases = dict.fromkeys(phrase.strip(' .,;:()"') for phrase in unwanted)
         summary = " ".join(filter(None, wanted))
-        cues = [*_cues(_QUOTED.findall(summary), fires=True), *_cues(unwanted, fires=False)]
-        return cls(summary, tuple(cues))
-
-
-def _cues(phrases: list[str], *, fires: bool) -> list[Example]:
-    stripped = dict.fromkeys(phrase.strip(' .,;:()"') for phrase in phrases)
-    return [Example(phrase, fires) for phrase in stripped if phrase][:_MOST_CUES]
+        return cls(summary, tuple(filter(None, phrases))[:_MOST_EXCLUSIONS])

@@ -94,7 +94,7 @@ class ForeignFile:
             self.way,
             description=purpose.summary or vocabulary,
             vocabulary=vocabulary,
-            cues=purpose.cues,
+            exclusions=purpose.exclusions,
         )
 
     def as_rule(self, globs: Pattern | None) -> Way:

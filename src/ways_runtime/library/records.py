@@ -34,7 +34,7 @@ def way_record(way: Way) -> Record:
             {"prompt": own.prompt, "fires": own.fires, "response": own.response}
             for own in way.examples
         ],
-        "cues": [{"prompt": own.prompt, "fires": own.fires} for own in way.cues],
+        "exclusions": list(way.exclusions),
         "format": way.format,
         "skill": skill and {"name": skill.name, "description": skill.description},
     }
@@ -68,7 +68,7 @@ def way_from(record: Record, root: Root) -> Way:
             Example(own["prompt"], own["fires"], own["response"])
             for own in record.get("examples", ())
         ),
-        cues=tuple(Example(own["prompt"], own["fires"]) for own in record.get("cues", ())),
+        exclusions=tuple(record.get("exclusions", ())),
         format=record.get("format", OWN_FORMAT),
         skill=skill and Skill(skill["name"], skill["description"]),
     )

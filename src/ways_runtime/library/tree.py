@@ -83,9 +83,12 @@ class TreeReader:
         if root.only_file:
             # Its folder is the project's, where files come and go all the time.
             tree.stamps = {str(root.folder / root.only_file): stamp(root.folder / root.only_file)}
+        folders = list(self._walker.walk(tree.problems))
+        if len(folders) > LIBRARY_WAYS and self._has_too_many(folders, tree.problems):
+            return tree
         earlier, self._parts = self._parts, {}
         owners: dict[Path | None, Reader | None] = {None: self._readers.get(root.format)}
-        for folder, parent in self._walker.walk(tree.problems):
+        for folder, parent in folders:
             owner = owners[parent.path if parent else None] or self._owner(folder)
             owners[folder.path] = owner
             read_by, part = earlier.get(folder.path, (None, None))
@@ -97,12 +100,15 @@ class TreeReader:
             if part:
                 self._parts[folder.path] = (read_by, part)
                 tree.add(part)
-            if len(tree.ways) > LIBRARY_WAYS:
-                cause = f"a library holds at most {LIBRARY_WAYS:,} ways, and this one has more"
-                tree.problems.error(Location(root.folder), cause, "split it into smaller libraries")
-                tree.ways.clear()
-                break
         return tree
+
+    def _has_too_many(self, folders: Sequence[tuple[Folder, object]], problems: Problems) -> bool:
+        could_be_way = self._readers[self._root.format or registry.OWN_FORMAT].could_be_way
+        count = sum(any(map(could_be_way, folder.files)) for folder, _ in folders)
+        if count > LIBRARY_WAYS:
+            cause = f"{count:,} ways, and a library holds at most {LIBRARY_WAYS:,}"
+            problems.error(Location(self._root.folder), cause, "split it into smaller libraries")
+        return count > LIBRARY_WAYS
 
     def _owner(self, folder: Folder) -> Reader | None:
         for reader in self._readers.values():
@@ -139,8 +145,9 @@ def _read_files(folder: Folder, readers: Sequence[Reader], part: Tree) -> None:
     """The last reader gets whatever the others do not know."""
     files, ways = dict(folder.files), []
     for reader in readers[:-1]:
-        stems = tuple(sidecar_stem(name) + "." for name in files if reader.knows_by_name(name))
-        known = {name: path for name, path in files.items() if name.startswith(stems)}
+        names = [name for name in files if reader.knows_by_name(name)]
+        starts = (*names, *(f"{sidecar_stem(name)}." for name in names))
+        known = {name: path for name, path in files.items() if name.startswith(starts)}
         files = {name: path for name, path in files.items() if name not in known}
         if known:
             ways += reader.read(part.root, known, part.problems)

@@ -133,8 +133,8 @@ class Way:
     check: Check | None = None
     pattern_keep: tuple[str, ...] = ()
     examples: tuple[Example, ...] = ()
-    cues: tuple[Example, ...] = ()
-    """What another format's description says that it is for, and is not for."""
+    exclusions: tuple[str, ...] = ()
+    """What another format's description says that it is not for."""
     format: str = OWN_FORMAT
     skill: Skill | None = None
     places: Mapping[str, Location] = field(default_factory=dict, compare=False)
@@ -154,8 +154,8 @@ class Way:
         return (Alias("en", self.description, self.vocabulary), *self.locales)
 
     @cached_property
-    def cues_and_examples(self) -> tuple[Example, ...]:
-        return (*self.cues, *self.examples)
+    def all_examples(self) -> tuple[Example, ...]:
+        return (*(Example(own, fires=False) for own in self.exclusions), *self.examples)
 
     @property
     def all_triggers(self) -> tuple[Triggers, ...]:

@@ -47,7 +47,7 @@ class Embedded:
         self._ways = ways
         self.vectors = vectors
         self.examples = examples
-        """For each way, a row for each of its cues and examples."""
+        """For each way, a row for each of its exclusions and examples."""
         self.aliases = Stack([way.aliases if way else None for way in vectors])
         self.profiles = Stack([way.profile if way and whole else None for way in vectors])
         positives = [self._examples(way, fires=True) for way in range(len(ways))]
@@ -59,7 +59,7 @@ class Embedded:
         rows = self.examples[way]
         if rows is None:
             return None
-        return rows[[own.fires == fires for own in self._ways[way].cues_and_examples]]
+        return rows[[own.fires == fires for own in self._ways[way].all_examples]]
 
 
 def _centre(way: WayVectors | None, positives: Floats | None) -> Floats | None:

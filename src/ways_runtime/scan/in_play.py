@@ -8,6 +8,7 @@ import numpy as np
 from ways_runtime.library.examples import same_words
 from ways_runtime.library.way import POSTCHECK, Triggers, Way
 from ways_runtime.matching.overlap import Overlap, TermCounts
+from ways_runtime.registry import OWN_FORMAT
 from ways_runtime.scan.regexes import Entry, RegexSet, Slow
 
 
@@ -21,6 +22,7 @@ class InPlay:
         self.with_check = [index for index, way in enumerate(self.ways) if way.check]
         self.with_postcheck = [way for way in self.ways if way.scripts and way.script(POSTCHECK)]
         self.watch_tools = any(own.tools for way in self.ways for own in way.all_triggers)
+        self.is_foreign = np.array([way.format != OWN_FORMAT for way in self.ways], bool)
         self.slow = Slow()
         self._regexes: dict[tuple[str, bool, bool], RegexSet] = {}
 
@@ -60,7 +62,7 @@ class InPlay:
 
     @cached_property
     def examples(self) -> Overlap:
-        prompts = ([own.prompt for own in way.cues_and_examples if own.fires] for way in self.ways)
+        prompts = ([own.prompt for own in way.examples if own.fires] for way in self.ways)
         return Overlap([TermCounts.of(*own) for own in prompts])
 
     @cached_property

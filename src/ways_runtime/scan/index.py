@@ -67,9 +67,9 @@ class LaneIndex:
         way, lane = self._ways[index], self._lane
         own = lane.vectors.get(way.digest) or lane.other_ways.get((way.digest, self._whole))
         self._vectors[index] = own
-        if not self._whole or not way.cues_and_examples:
+        if not self._whole or not way.all_examples:
             return own is not None
-        self._examples[index] = lane.other_examples.get(way.cues_and_examples)
+        self._examples[index] = lane.other_examples.get(way.all_examples)
         if self._examples[index] is None and not self._new_examples(way):
             self._keep_examples(index, {})
         return own is not None and self._examples[index] is not None
@@ -96,7 +96,7 @@ class LaneIndex:
                 made = own.of_vectors(np.stack([vectors[text] for text in own.texts]))
                 key = (self._ways[index].digest, self._whole)
                 self._vectors[index] = self._lane.other_ways.setdefault(key, made)
-            if self._whole and self._ways[index].cues_and_examples:
+            if self._whole and self._ways[index].all_examples:
                 self._keep_examples(index, vectors)
 
     def _passages(self, index: int) -> Passages | None:
@@ -109,11 +109,11 @@ class LaneIndex:
         return [*(passages.texts if passages else ()), *examples]
 
     def _new_examples(self, way: Way) -> list[str]:
-        texts = (own.text for own in way.cues_and_examples)
+        texts = (own.text for own in way.all_examples)
         return [text for text in texts if example_key(text) not in self._lane.examples]
 
     def _keep_examples(self, index: int, new: dict[str, Floats]) -> None:
-        examples, rows = self._ways[index].cues_and_examples, []
+        examples, rows = self._ways[index].all_examples, []
         for example in examples:
             bundled = self._lane.examples.get(example_key(example.text))
             rows.append(packed(new[example.text]) if bundled is None else bundled)

@@ -17,6 +17,9 @@ from ways_runtime.scan.rule import Case
 from ways_runtime.scan.vectors import Vectors
 
 CHANNEL = "semantic:fitted"
+# A skill's description lists more topics than a way's, and so draws more passing mentions.
+# This much caution was chosen on benchmarks/skills/validation.jsonl.
+_OTHER_FORMAT_LOGIT = -0.7
 
 
 class Scored:
@@ -31,7 +34,8 @@ class Scored:
         self._comparison = compare(case, texts, self._vectors, self._embedded, lane)
         self._affinities = affinities(self._comparison, numbers.affinity, numbers.rival)
         self._parts = logit_parts(self._comparison, self._affinities, self.scorer)
-        self._logits = logits(self._comparison, self._parts, self.scorer)
+        self._caution = _OTHER_FORMAT_LOGIT * case.in_play.is_foreign
+        self._logits = logits(self._comparison, self._parts, self.scorer) + self._caution
 
     def evidence(self) -> Evidence:
         probabilities = {CHANNEL: sigmoid(self._logits)}
@@ -44,7 +48,7 @@ class Scored:
         if self._case.in_full:
             parts, rest = self._parts_without_examples, "examples"
         contributions = dict(zip(self.scorer.weights, parts[:, way].tolist(), strict=True))
-        contributions["bias"] = self.scorer.bias
+        contributions["bias"] = self.scorer.bias + float(self._caution[way])
         contributions[rest] = float(self._logits[way]) - sum(contributions.values())
         text = int(self._affinities[:, way].argmax())
         return replace(
@@ -65,5 +69,5 @@ class Scored:
         if rows is None:
             return None
         cosines = rows @ self._vectors[text]
-        closest = self._case.in_play.ways[way].cues_and_examples[int(np.argmax(cosines))]
+        closest = self._case.in_play.ways[way].all_examples[int(np.argmax(cosines))]
         return {"prompt": closest.prompt, "fires": closest.fires, "cosine": float(cosines.max())}

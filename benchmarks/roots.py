@@ -1,0 +1,150 @@
+"""Ways that are not in the bundle: many of them, new ones, edited ones and shared ones."""
+
+import shutil
+import time
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from benchmarks.harness import (
+    BUNDLE,
+    REPOSITORY,
+    Installation,
+    Rows,
+    Timing,
+    installed,
+    interleaved,
+    write_transcript,
+)
+from benchmarks.hooks import BARE_PYTHON, CASES, ROUNDS, SCORED, action, against_floors
+from benchmarks.scale import write_filler
+from ways_runtime.bundle.cache import VectorCache
+from ways_runtime.bundle.encoder import OnnxEncoder
+from ways_runtime.bundle.manifest import TUNED, Manifest
+from ways_runtime.bundle.vectors import Passages
+from ways_runtime.library.tree import read_tree
+from ways_runtime.library.way import Root
+
+FITTED = "fire_rule: fitted"
+_PROMPT = CASES["One-sentence prompt"]
+_SKILLS = REPOSITORY / "benchmarks/skills/library"
+_START = {"hook_event_name": "SessionStart"}
+
+
+def many_skills(scratch: Path) -> Rows:
+    encode = OnnxEncoder(BUNDLE / TUNED).encode
+    others = [skill for skill in sorted(_SKILLS.iterdir()) if skill.name != "helm-charts"]
+    transcript = write_transcript(scratch / "transcript.jsonl", 50_000)
+    with installed(scratch, f"{FITTED}\nread: skills") as installation:
+        for number in range(500):
+            # One stays alone, since copies would share its prompts between them.
+            skill = others[number % len(others)] if number else _SKILLS / "helm-charts"
+            shutil.copytree(skill, installation.project / f".claude/skills/{skill.name}-{number}")
+        installation.ways("match", "embed them")
+        _until(lambda: "may apply" in _reply_to(installation, "write a helm chart for the api"))
+        actions = {name: action(installation, CASES[name], transcript) for name in SCORED}
+        actions["python"] = BARE_PYTHON
+        for name in SCORED:
+            actions[f"encode {name}"] = partial(encode, CASES[name].embeds_when_fitted)
+        times = interleaved(actions, ROUNDS)
+    yield from against_floors(SCORED, times)
+
+
+def users_root(scratch: Path) -> Rows:
+    yield ["Case", "Measured", "Against"]
+    with (
+        installed(scratch / "small", FITTED) as small,
+        installed(scratch / "large", FITTED) as large,
+    ):
+        for installation, count in ((small, 100), (large, 10_000)):
+            write_filler(installation.home / "ways", count, 0)
+            installation.ways("match", "embed them")
+            installation.reply_to(_START)
+        _until(partial(_finds_by_meaning, large, "filler99/way9999"))
+        calls = {"small": action(small, _PROMPT, ""), "large": action(large, _PROMPT, "")}
+        warm, with_many = (Timing.of(own) for own in interleaved(calls, ROUNDS).values())
+        ratio = with_many.p50 / warm.p50
+        yield ["10,000 ways, warm call", f"{with_many.p50:.1f} ms", f"{ratio:.2f}× that with 100"]
+        seconds = [_until_an_edit_is_live(large, number) for number in range(10)]
+        yield [
+            "One edit among 10,000",
+            f"{np.median(seconds):.1f} s",
+            f"at worst {max(seconds):.1f} s",
+        ]
+    yield from _new_root(scratch, warm.p50)
+
+
+def _new_root(scratch: Path, warm: float) -> Rows:
+    source = scratch / "new"
+    write_filler(source, 1000, 0, own_bodies=True)
+    manifest = Manifest.read(BUNDLE)
+    ways = read_tree(Root("user", source)).ways
+    texts = [t for way in ways for t in Passages.of(way, TUNED, manifest.text, profile=True).texts]
+    encoder, texts = OnnxEncoder(BUNDLE / TUNED), list(dict.fromkeys(texts))
+    bare = _seconds(partial(encoder.encode, texts))
+
+    with installed(scratch / "called", FITTED) as installation:
+        installation.reply_to(_START)
+        shutil.copytree(source, scratch / "copy").rename(installation.home / "ways")
+        times = interleaved({"call": action(installation, _PROMPT, "")}, ROUNDS, warm_up=0)["call"]
+        p95 = Timing.of(times).p95
+        against = f"{p95 / warm:.1f} warm calls; the slowest took {times.max():.0f} ms"
+        yield ["A call while 1,000 are embedded, p95", f"{p95:.0f} ms", against]
+
+    with installed(scratch / "uncalled", FITTED) as installation:
+        installation.reply_to(_START)
+        source.rename(installation.home / "ways")
+        cache = VectorCache(installation.home / "cache/vectors.sqlite")
+        last = [max(ways, key=lambda way: way.id).aliases[0].text]
+        took = _until(partial(cache.holds, manifest.lanes[TUNED].fingerprint, last))
+        took += _until(partial(_finds_by_meaning, installation, max(way.id for way in ways)))
+        against = f"{took / bare:.2f}× the bare encoder's {bare:.0f} s"
+        yield ["1,000 new ways, with no calls", f"{took:.0f} s", against]
+
+        installation.ways("stop")
+        sizes = []
+        for number in range(10):
+            project = scratch / f"project-{number}"
+            write_filler(project / ".claude/ways", 1, 0)
+            own = replace(installation, project=project)
+            _until(partial(_finds_by_meaning, own, ways[-1].id))
+            sizes.append(installation.resident().memory_info().rss / 1e6)
+        against = f"{sizes[-1] / sizes[0]:.2f}× the {sizes[0]:.0f} MB of one"
+        yield ["Ten projects on those 1,000", f"{sizes[-1]:.0f} MB", against]
+
+
+def _until_an_edit_is_live(installation: Installation, number: int) -> float:
+    time.sleep(1 + number / 10)
+    keys = f"description: edit {number}\nvocabulary: x\npattern: zq{number}\npattern_strict: true"
+    text = f"---\n{keys}\n---\nEdited."
+    (installation.home / f"ways/filler50/way50{number:02}/way.md").write_text(text)
+    return _until(lambda: "Edited." in _reply_to(installation, f"zq{number}"))
+
+
+def _finds_by_meaning(installation: Installation, way: str) -> bool:
+    """Its own words, in an order that its regex does not match."""
+    lines = (installation.home / "ways" / way / "way.md").read_text().split("\n")
+    words = f"{lines[2].partition(':')[2]} {' '.join(reversed(lines[1].split()[1:]))}"
+    return "additionalContext" in _reply_to(installation, words)
+
+
+def _reply_to(installation: Installation, prompt: str) -> str:
+    return installation.reply_to({"hook_event_name": "UserPromptSubmit", "prompt": prompt})
+
+
+def _until(condition: Callable[[], bool]) -> float:
+    started = time.perf_counter()
+    while not condition():
+        if time.perf_counter() - started > 300:
+            raise TimeoutError("it never happened")
+        time.sleep(0.05)
+    return time.perf_counter() - started
+
+
+def _seconds(work: Callable[[], object]) -> float:
+    started = time.perf_counter()
+    work()
+    return time.perf_counter() - started

@@ -1,0 +1,134 @@
+"""What is stored, what is sent, and that what is erased is gone."""
+
+import pytest
+
+from support.files import ABOUT_BAKING, BAKING, write
+from support.judge import judge_server
+from support.programs import eventually, ways, ways_json
+from ways_runtime.text.secrets import masked
+
+# Each is joined at run time, so that no scanner takes this file for a leak.
+BODY = "Zx9" + "q7Lm2Vt4" * 4
+SECRETS = [
+    *(f"{start}{BODY}" for start in ("ghp_", "sk-ant-api03-", "sk_live_", "xoxb-", "AIza")),
+    *(f"{start}{BODY}" for start in ("DB_PASSWORD=", "api_key: ", "Authorization: Bearer ")),
+    *(f"{start}{BODY}" for start in ("the password is ", "--token ", "mysql -u root -p")),
+    f'{{"client_secret": "two words {BODY}"}}',
+    f"postgres://app:{BODY}@db.example.com/shop",
+    f"curl -u app:{BODY} https://example.com",
+    f"eyJ{BODY}.eyJ{BODY}.{BODY}",
+    f"-----BEGIN RSA {'PRIVATE'} KEY-----\n{BODY}\n{BODY}",
+    "AKIA" + BODY[:16].upper(),
+]
+
+
+def stored(user):
+    return b"".join(path.read_bytes() for path in user.store.parent.iterdir())
+
+
+@pytest.mark.parametrize("secret", SECRETS, ids=range(len(SECRETS)))
+def test_a_secret_is_masked(secret):
+    result = masked(f"it fails with {secret} somehow")
+    assert "q7lm2" not in result.lower()
+    assert result.startswith("it fails with ")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "the password reset page is slow, and the token expires too soon",
+        "if password == other: use sk-learn or task-management-for-large-teams",
+        "git checkout 9fceb02d0ae598e95dc970b74767f19372d61af8",
+        "https://example.com:8080/a/b@2x.png with TOKEN=$FROM_THE_SHELL",
+    ],
+)
+def test_ordinary_text_is_not(text):
+    assert masked(text) == text
+
+
+def test_no_secret_is_stored_or_sent_though_a_regex_still_sees_it(claude, user):
+    user.write_way("t/a", "pattern: ghp_\\w+\ncommands: PASSWORD=\\w+\nrefire: 0")
+    with judge_server() as judge:
+        judge.switch_on(user, mode="shadow")
+        claude.stop(f"Your api_key: {BODY}")
+
+        def is_judged():
+            claude.session += "+"
+            judge.switch_on(user, mode="shadow")
+            assert claude.prompt(f"why does ghp_{BODY} fail").ways == ["t/a"]
+            return judge.requests
+
+        eventually(is_judged, seconds=60)
+    claude.session = "another"
+    assert claude.bash(f"PASSWORD={BODY} ./deploy").ways == ["t/a"]
+    assert judge.questions[0]["prompt"] == "why does [secret] fail"
+    assert BODY.encode() not in stored(user)
+
+
+def test_text_past_its_retention_is_in_no_file(claude, user):
+    claude.prompt("an old zebra")
+    claude.stop("an old zebra")
+    assert b"zebra" in stored(user)
+    user.age("events", seconds=31 * 86_400)
+    user.age("agents", seconds=31 * 86_400, column="seen_at")
+    claude.session = "another"
+    claude.prompt("hello")
+    assert b"zebra" not in stored(user)
+
+
+def test_with_store_prompts_off_no_text_is_kept_and_the_response_still_counts(claude, user):
+    user.write_way("t/bread", BAKING)
+    user.write_way("t/zebra", "commands: zebra\\w+")
+    write(user.project / ".claude/ways.yaml", "store_prompts: false")
+    claude.says(ABOUT_BAKING, tokens=10)
+    claude.stop(ABOUT_BAKING)
+    assert claude.prompt("yes please").ways == ["t/bread"]
+    assert claude.bash("zebrafish").ways == ["t/zebra"]
+    assert not any(word in stored(user) for word in (b"sourdough", b"please", b"zebrafish"))
+    for command in ("fires", "dump", "audit"):
+        ways("introspect", command)
+
+
+def test_forget_erases_one_session_or_all(claude, user):
+    for claude.session in ("zebra", "okapi"):
+        claude.prompt(f"about a {claude.session}")
+    ways("introspect", "forget", status=2)
+    ways("introspect", "forget", "--session", "typo", status=1)
+    ways("introspect", "forget", "--session", "zebra")
+    assert (b"zebra" in stored(user), b"okapi" in stored(user)) == (False, True)
+    ways("introspect", "forget", "--all")
+    assert b"okapi" not in stored(user)
+
+
+@pytest.mark.parametrize(
+    "slip",
+    [
+        "gate: off",
+        "gate.mod: off",
+        "gaet: {mode: off}",
+        "gate:\n  base-url: http://localhost:1",
+        "gate:\n  base_url:",
+        "gate:\nmode: off",
+        "gate: {mode: off}\ngate: {engine: anthropic}",
+        None,
+    ],
+)
+def test_a_slip_in_the_judges_settings_turns_it_off_and_the_next_start_says_why(claude, user, slip):
+    write(user.home / "keys/anthropic", "key")
+    user.configure(slip)
+    if slip is None:
+        (user.home / "config.yaml").unlink()
+        (user.home / "config.yaml").symlink_to("gone")
+    assert "the judge is off, and nothing is sent, because of" in claude.start().notice
+    assert ways_json("status", status=1)["gate"]["mode"] == "off"
+
+
+def test_an_unknown_setting_on_another_subject_leaves_the_judge_on(claude, user):
+    write(user.home / "keys/anthropic", "key")
+    user.configure("colour: always\ngate: {base_url: 'http://127.0.0.1:9'}")
+    assert ways_json("status")["gate"]["mode"] == "enforce"
+
+
+def test_a_misspelt_key_in_a_batch_is_named(bundle, tmp_path):
+    batch = write(tmp_path / "batch.jsonl", '{"prompt": "yes", "respones": "Shall I?"}')
+    assert "rename `respones` to `response`" in ways("match", "--batch", batch).stderr
