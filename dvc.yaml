@@ -11,10 +11,12 @@ stages:
       - src/ways_runtime/bundle/curve.py
       - src/ways_runtime/bundle/encoder.py
       - src/ways_runtime/bundle/manifest.py
+      - src/ways_runtime/bundle/tokens.py
       - src/ways_runtime/bundle/vectors.py
       - src/ways_runtime/files.py
       - src/ways_runtime/library
       - src/ways_runtime/limits.py
+      - src/ways_runtime/places.py
       - src/ways_runtime/problems.py
       - src/ways_runtime/registry.py
       - src/ways_runtime/review/figures.py
@@ -53,10 +55,12 @@ stages:
         - src/ways_runtime/bundle/encoder.py
         - src/ways_runtime/bundle/manifest.py
         - src/ways_runtime/bundle/recipe.py
+        - src/ways_runtime/bundle/tokens.py
         - src/ways_runtime/bundle/vectors.py
         - src/ways_runtime/files.py
         - src/ways_runtime/library
         - src/ways_runtime/limits.py
+        - src/ways_runtime/places.py
         - src/ways_runtime/problems.py
         - src/ways_runtime/registry.py
         - src/ways_runtime/review/figures.py
@@ -100,10 +104,12 @@ stages:
       - src/ways_runtime/bundle/encoder.py
       - src/ways_runtime/bundle/manifest.py
       - src/ways_runtime/bundle/recipe.py
+      - src/ways_runtime/bundle/tokens.py
       - src/ways_runtime/bundle/vectors.py
       - src/ways_runtime/files.py
       - src/ways_runtime/library
       - src/ways_runtime/limits.py
+      - src/ways_runtime/places.py
       - src/ways_runtime/problems.py
       - src/ways_runtime/registry.py
       - src/ways_runtime/review/figures.py
@@ -140,10 +146,12 @@ stages:
       - src/ways_runtime/bundle/encoder.py
       - src/ways_runtime/bundle/example_vectors.py
       - src/ways_runtime/bundle/manifest.py
+      - src/ways_runtime/bundle/tokens.py
       - src/ways_runtime/bundle/vectors.py
       - src/ways_runtime/files.py
       - src/ways_runtime/library
       - src/ways_runtime/limits.py
+      - src/ways_runtime/places.py
       - src/ways_runtime/problems.py
       - src/ways_runtime/registry.py
       - src/ways_runtime/review/figures.py
@@ -182,10 +190,12 @@ stages:
         - src/ways_runtime/bundle/encoder.py
         - src/ways_runtime/bundle/example_vectors.py
         - src/ways_runtime/bundle/manifest.py
+        - src/ways_runtime/bundle/tokens.py
         - src/ways_runtime/bundle/vectors.py
         - src/ways_runtime/files.py
         - src/ways_runtime/library
         - src/ways_runtime/limits.py
+        - src/ways_runtime/places.py
         - src/ways_runtime/problems.py
         - src/ways_runtime/registry.py
         - src/ways_runtime/review/figures.py
@@ -225,10 +235,12 @@ stages:
         - src/ways_runtime/bundle/curve.py
         - src/ways_runtime/bundle/encoder.py
         - src/ways_runtime/bundle/manifest.py
+        - src/ways_runtime/bundle/tokens.py
         - src/ways_runtime/bundle/vectors.py
         - src/ways_runtime/files.py
         - src/ways_runtime/library
         - src/ways_runtime/limits.py
+        - src/ways_runtime/places.py
         - src/ways_runtime/problems.py
         - src/ways_runtime/registry.py
         - src/ways_runtime/review/figures.py
@@ -266,6 +278,7 @@ stages:
       - src/ways_runtime/library
       - src/ways_runtime/limits.py
       - src/ways_runtime/matching
+      - src/ways_runtime/places.py
       - src/ways_runtime/problems.py
       - src/ways_runtime/registry.py
       - src/ways_runtime/review/evaluation.py
@@ -306,6 +319,7 @@ stages:
       - src/ways_runtime/library
       - src/ways_runtime/limits.py
       - src/ways_runtime/matching
+      - src/ways_runtime/places.py
       - src/ways_runtime/problems.py
       - src/ways_runtime/registry.py
       - src/ways_runtime/review/evaluation.py
@@ -339,6 +353,7 @@ stages:
       - src/ways_runtime/library
       - src/ways_runtime/limits.py
       - src/ways_runtime/matching
+      - src/ways_runtime/places.py
       - src/ways_runtime/problems.py
       - src/ways_runtime/registry.py
       - src/ways_runtime/review/evaluation.py
@@ -379,6 +394,7 @@ stages:
       - src/ways_runtime/library
       - src/ways_runtime/limits.py
       - src/ways_runtime/matching
+      - src/ways_runtime/places.py
       - src/ways_runtime/problems.py
       - src/ways_runtime/registry.py
       - src/ways_runtime/review/evaluation.py
@@ -427,6 +443,7 @@ stages:
       - src/ways_runtime/library
       - src/ways_runtime/limits.py
       - src/ways_runtime/matching
+      - src/ways_runtime/places.py
       - src/ways_runtime/problems.py
       - src/ways_runtime/registry.py
       - src/ways_runtime/review/evaluation.py
@@ -459,6 +476,7 @@ stages:
       - src/ways_runtime/files.py
       - src/ways_runtime/library
       - src/ways_runtime/limits.py
+      - src/ways_runtime/places.py
       - src/ways_runtime/problems.py
       - src/ways_runtime/registry.py
       - src/ways_runtime/review/figures.py

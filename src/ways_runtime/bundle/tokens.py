@@ -35,6 +35,11 @@ def _from_library(description: str) -> Tokenize:
     return lambda text: list(runnable.encode(text).ids)
 
 
+def _hash(piece: str) -> int:
+    """Of the bytes, since as strings "rs" and "獲" have the same hash."""
+    return hash(piece.encode())
+
+
 class _SlimUnigram:
     """The library keeps a multilingual vocabulary in a tree of 280 MB. This takes 4 MB.
 
@@ -54,7 +59,7 @@ class _SlimUnigram:
 
     def __init__(self, stored: Mapping[str, Any]) -> None:
         vocabulary, template = stored["model"]["vocab"], stored["post_processor"]
-        hashes = np.array([hash(piece) for piece, _ in vocabulary])
+        hashes = np.array([_hash(piece) for piece, _ in vocabulary])
         self._ids = np.argsort(hashes)
         self._hashes = hashes[self._ids]
         self._scores = np.array([score for _, score in vocabulary])
@@ -103,7 +108,7 @@ class _SlimUnigram:
             for start in range(len(word))
             for end in range(start + 1, min(start + self._longest, len(word)) + 1)
         ]
-        hashes = np.array([hash(word[start:end]) for start, end in spans], np.int64)
+        hashes = np.array([_hash(word[start:end]) for start, end in spans], np.int64)
         places = np.searchsorted(self._hashes, hashes).clip(max=len(self._hashes) - 1)
         # For each length, the best score of that much of the word, and its last piece and start.
         best = [(0.0, 0, 0), *[(-math.inf, 0, 0)] * len(word)]

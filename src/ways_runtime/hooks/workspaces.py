@@ -134,7 +134,9 @@ class _Keeper:
 
     def _publish(self, workspace: Workspace) -> None:
         scanner = workspace.scanner
-        waiting = scanner.warm_up(for_seconds(_EMBEDDING_SECONDS), only_cached=True).waiting
+        waiting, faults = scanner.warm_up(for_seconds(_EMBEDDING_SECONDS), only_cached=True)
+        if faults:
+            workspace = workspace.watching_the_encoders()
         if 0 < waiting <= _FEW_WAYS:
             scanner.warm_up(for_seconds(_EMBEDDING_SECONDS))
         for query in _WARMING:

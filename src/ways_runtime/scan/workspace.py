@@ -3,7 +3,7 @@
 import math
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -98,6 +98,13 @@ class Workspace:
     @property
     def unread(self) -> int:
         return sum(tree.unread for tree in self.library.trees)
+
+    def watching_the_encoders(self) -> "Workspace":
+        """So that mending one counts as a change."""
+        assert self.bundle
+        folder, lanes = self.bundle.folder, self.bundle.lanes
+        names = (name for name in self.bundle.manifest.files if name.partition("/")[0] in lanes)
+        return replace(self, stamps={**self.stamps, **_stamps(folder / name for name in names)})
 
     def is_current(self, largest_tree: float = math.inf) -> bool:
         """A tree of more files and folders than that is not looked at."""
