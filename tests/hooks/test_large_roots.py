@@ -1,6 +1,6 @@
 """The resident reads and embeds in the background."""
 
-from support.files import ABOUT_BAKING, BAKING, BAKING_BODY, write_way
+from support.files import ABOUT_BAKING, BAKING, BAKING_BODY, write, write_way
 from support.programs import eventually, ways_json
 from ways_runtime.library.tree import TreeReader
 from ways_runtime.library.way import Root
@@ -33,5 +33,16 @@ def test_an_edit_costs_its_own_folder_alone(tmp_path):
 def test_what_there_was_no_time_for_is_read_next_time(tmp_path):
     write_way(tmp_path / "root", "a", "pattern: alpha")
     reader = TreeReader(Root("user", tmp_path / "root"))
-    assert reader.read(seconds=0).unread == 2
+    assert reader.read(seconds=0).unread == 1
     assert [way.id for way in reader.read().ways] == ["a"]
+
+
+def test_among_rules_that_share_a_folder_an_edit_costs_its_own_file(tmp_path):
+    for name in "abc":
+        write(tmp_path / f"root/{name}.mdc", "Text.")
+    reader = TreeReader(Root("user", tmp_path / "root"))
+    before = reader.read()
+    write(tmp_path / "root/b.mdc", "Other text.")
+    write(tmp_path / "root/d.mdc", "Text.")
+    after = reader.read()
+    assert [old is new for old, new in zip(before.ways, after.ways[:3], strict=True)] == [1, 0, 1]

@@ -44,8 +44,13 @@ def test_an_enabled_plugins_skill_has_the_plugins_name(claude, user, tmp_path):
     assert "load `kitchen:bread`" in claude.prompt(ABOUT_BAKING).context
 
 
-def test_a_skill_that_the_settings_hide_never_fires(claude, user, skill):
-    write(user.claude_settings, '{"skillOverrides": {"bread": "user-invocable-only"}}')
+@pytest.mark.parametrize("by", ["settings", "policy"])
+def test_a_skill_that_is_hidden_later_stops_firing(claude, user, skill, by):
+    claude.start()
+    if by == "settings":
+        write(user.claude_settings, '{"skillOverrides": {"bread": "user-invocable-only"}}')
+    else:
+        write(skill.parent / "agents/openai.yaml", "policy: {allow_implicit_invocation: false}")
     assert claude.prompt(ABOUT_BAKING).context == ""
 
 
@@ -73,12 +78,19 @@ def test_rules_arrive_as_their_tools_would_give_them_but_for_the_hosts_own(claud
         ".claude/rules/own.md": "[[own]]",
         ".claude/rules/go.md": "---\npaths: ['**/*.go']\n---\n[[own-go]]",
     }
+    assert claude.start().ways == []
     for name, text in files.items():
         write(user.project / name, text)
     assert sorted(claude.start().ways) == ["copilot", "older"]
     assert claude.edit("cmd/main.go").ways == ["go"]
     assert claude.prompt("it is named so").ways == []
     assert claude.prompt("follow @named here").ways == ["named"]
+
+
+def test_only_the_names_of_skills_are_stored(claude, user, skill):
+    write(user.project / ".claude/ways.yaml", "store_prompts: false")
+    claude.prompt("use $zebra with /bread")
+    assert not any(b"zebra" in path.read_bytes() for path in user.store.parent.iterdir())
 
 
 def test_a_way_of_the_same_id_wins(claude, user, skill):

@@ -95,6 +95,14 @@ class TestPause:
             assert (reply.refusal, reply.ways) == ("", expected)
         assert claude.bash(f"{PUSH} elsewhere").refusal
 
+    def test_much_later_the_same_call_gets_the_way_as_advice(self, claude):
+        claude.says("first", tokens=1000)
+        assert claude.bash(PUSH).refusal
+        for _ in range(4):
+            claude.bash("make")
+        claude.says("later", tokens=90_000)
+        assert claude.bash(PUSH).ways == ["t/a"]
+
     def test_a_check_can_pause(self, claude, user):
         user.write_way("t/b", "pattern: beta")
         user.write_way("t/b", "globs: *.tf\naction: pause", "## check\n[[c]]", file="b.check.md")

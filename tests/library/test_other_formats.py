@@ -46,6 +46,9 @@ def applies(way):
         (CURSOR, "globs: *.tsx,*.css # the front end", "a.tsx x/y.css", "a.ts"),
         (CURSOR, "globs: {src,lib}/*.[ch]", "src/a.c lib/b.h", "src/x/a.c src/a.o"),
         (CURSOR, "globs: **/*.ts, !**/*.d.ts", "a.ts", "x/a.d.ts"),
+        (CURSOR, 'globs: [\n  "**/*.go",\n  "go.mod"\n]', "a.go go.mod", "a.py"),
+        (CURSOR, "globs: [Makefile]", "Makefile", "e/x.py"),
+        (CURSOR, "globs: [Mm]ain.[ch]", "main.c", "main.o"),
         (CURSOR, "globs: docs/", "docs/a/b.md", "docs.md"),
         (COPILOT, 'applyTo: "**/*.{css,scss}, web/**"', "a.css x/b.scss web/x/c", "a.js"),
         (COPILOT, "applyTo: '**.kt, **build.json'", "a.kt x/y/a.kt x/build.json", "a.kts"),
@@ -113,6 +116,8 @@ def test_a_skills_description(root, frontmatter, description):
         "Makes charts. Do not use for maps.",
         "Makes charts. DO NOT USE FOR: maps (use atlas).",
         "Makes charts. Not for maps; use atlas instead.",
+        "Makes charts. When not to use: maps",
+        "Makes charts. Should not trigger on maps.",
         "Makes charts. Skip it for maps.",
         "Makes charts. Don't trigger on maps.",
         "Cursor rules for Makes charts. This skill should not be used for maps.",
@@ -124,17 +129,33 @@ def test_what_a_description_rules_out_does_not_attract(description):
     assert purpose.exclusions == ("maps",)
 
 
+@pytest.mark.parametrize(
+    ("description", "summary"),
+    [
+        ("Never use `any` in TypeScript", "Never use `any` in TypeScript"),
+        (
+            "For services that do not load their config",
+            "For services that do not load their config",
+        ),
+        ("Do not use unless asked for a review.", "Do not use unless asked for a review."),
+        ("Don't use this skill for maps; use it for charts", "for charts"),
+    ],
+)
+def test_a_descriptions_own_subject_is_kept(description, summary):
+    assert Purpose.of(description).summary == summary
+
+
 def test_a_skills_folder_holds_other_skills_but_no_ways(root):
     write_skill(root / "office/forms", "name: Fill Forms\ndescription: Forms")
     write_skill(root / "office/forms/tax", "description: Tax")
     write_way(root, "office/forms/references", "description: notes\nvocabulary: notes")
-    write_way(root, "meta/skill", "description: on skills\nvocabulary: skill")
+    write_way(root, "meta/skill", "description: on skills")
     write(root / "office/forms/agents/openai.yaml", "policy:\n  allow_implicit_invocation: false")
     found = {way.id: (way.format, applies(way)) for way in read_tree(Root("test", root)).ways}
     assert found == {
         "office/forms": ("skills", "never"),
         "office/forms/tax": ("skills", "by description"),
-        "meta/skill": ("ways", "by description"),
+        "meta/skill": ("ways", "never"),
     }
 
 

@@ -25,7 +25,7 @@ def inputs(query: Query, excerpt: str, settings: Settings) -> dict[str, str]:
     if excerpt and _hold_a_secret(texts):
         # An excerpt may have a secret without the words that show it to be one.
         excerpt = "\n\n".join(texts.values())
-    texts["surface"] = excerpt
+    texts["surface"] = masked(excerpt)
     return {name: _shortened(text) for name, text in texts.items() if text}
 
 

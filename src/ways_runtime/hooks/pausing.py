@@ -21,8 +21,9 @@ _NOTICE = (
     "This call has not run. It was paused so that you could read the guidance below first. "
     "If it is still right, make the same call again, and it will not be paused."
 )
-# No rewind or dropped reply may erase such a marker, or the call would be refused for ever.
-_PERMANENT = Marker(0, 0, 1, arrived_offset=-1)
+# No rewind or dropped reply may erase a pause's marker, or the call would be refused for ever.
+_BEFORE_THE_TRANSCRIPT = -1
+_SCANS_TO_TRY_AGAIN = 3
 
 
 class Pausing:
@@ -31,12 +32,13 @@ class Pausing:
         workspace, conversation = recipient.workspace, recipient.conversation
         self._situation = Situation(conversation.state.scope, workspace.project)
         self._call = ""
-        self._refused: set[str] = set()
+        self._refused: dict[str, Marker] = {}
         call = recipient.event.tool_call
         if call and workspace.settings.pause and workspace.scanner.may_pause:
             self._call = _identity(call)
-            keys = (key.partition(" ") for key in conversation.markers("pause"))
-            self._refused = {way for own, _, way in keys if own == self._call}
+            for key, marker in conversation.markers("pause").items():
+                if key.startswith(self._call):
+                    self._refused[key.partition(" ")[2]] = marker
 
     def due(self) -> list[Offer]:
         if not self._call or isinstance(self._recipient.event.action, Result):
@@ -52,7 +54,9 @@ class Pausing:
 
     def without_repeats(self, found: Findings) -> Findings:
         """What paused this call has only just been read."""
-        return found.without(lambda way: way.id in self._refused)
+        since = self._recipient.conversation.state.scans - _SCANS_TO_TRY_AGAIN
+        lately = {way for way, marker in self._refused.items() if marker.scan >= since}
+        return found.without(lambda way: way.id in lately)
 
     def refusal(self, offers: list[Offer], scripts: Scripts) -> Output:
         """The offers share the room equally."""
@@ -73,7 +77,8 @@ class Pausing:
                 position = (recipient.context.used, conversation.state.scans)
                 marker = Marker(*position, 1, text[:OPENING_CHARS], "", recipient.transcript.size)
                 conversation.mark("way", way.id, marker)
-            conversation.mark("pause", f"{self._call} {way.id}", _PERMANENT)
+            paused = Marker(0, conversation.state.scans, 1, arrived_offset=_BEFORE_THE_TRANSCRIPT)
+            conversation.mark("pause", f"{self._call} {way.id}", paused)
             kind = "check_fired" if offer.channel == "check" else "way_fired"
             recipient.log(kind, offer, paused=True, characters=utf16_units(text))
             texts.append(text)

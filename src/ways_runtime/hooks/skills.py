@@ -1,32 +1,34 @@
 """Which skills a conversation has loaded, so that none is pointed at in vain."""
 
 import re
+from collections.abc import Iterable
 
 from ways_runtime.delivery.offer import Findings, Recipient
 from ways_runtime.hosts.event import Command, OtherTool, Prompt
-from ways_runtime.library.way import Way
 from ways_runtime.session.conversation import Marker
 from ways_runtime.text.mask import clip
-from ways_runtime.text.safe import well_formed
 
 _TYPED = re.compile(r"(?<!\S)[/$]([\w:-]{1,100})(?![\w/:-])")
 _ITS_FILE = re.compile(r"(?<![\w.-])([\w.-]{1,100})/SKILL\.md\b", re.IGNORECASE)
-_MOST_NAMES = 20
 
 
 def without_loaded_skills(found: Findings, recipient: Recipient) -> Findings:
-    if not recipient.workspace.scanner.has_skills:
+    known = recipient.workspace.scanner.skill_names
+    if not known:
         return found
     conversation = recipient.conversation
-    names = set(_loading_now(recipient)[:_MOST_NAMES])
+    names = _bare(_loading_now(recipient)) & known
     for name in names:
         conversation.mark("skill", name, Marker(0, 0, 1, name, "", recipient.transcript.size))
     if not any(offer.way.skill for offer in found.offers):
         return found
-    names |= conversation.markers("skill").keys() | recipient.transcript.skills_loaded()
-    # A plugin's skill has the plugin's name in front.
-    bare = {name.rpartition(":")[2].casefold() for name in names}
-    return found.without(lambda way: bool(_names_of(way) & bare))
+    names |= conversation.markers("skill").keys() | _bare(recipient.transcript.skills_loaded())
+    return found.without(lambda way: bool(way.skill_names & names))
+
+
+def _bare(names: Iterable[str]) -> set[str]:
+    """A plugin's skill has the plugin's name in front."""
+    return {name.rpartition(":")[2].casefold() for name in names}
 
 
 def _loading_now(recipient: Recipient) -> list[str]:
@@ -40,11 +42,5 @@ def _loading_now(recipient: Recipient) -> list[str]:
         return []
     texts = [clip(own) for own in call.given.values() if isinstance(own, str)]
     if call.name == recipient.host.skill_tool:
-        return [well_formed(text) for text in texts if " " not in text]
+        return texts
     return _ITS_FILE.findall(" ".join(texts))
-
-
-def _names_of(way: Way) -> set[str]:
-    if way.skill is None:
-        return set()
-    return {way.skill.name.casefold(), way.source.parent.name.casefold()}

@@ -27,7 +27,8 @@ _GLOB_KEYS = ("globs", "paths", "applyto")
 
 _HEAD_BYTES = 4096
 _ONLY_IN_A_WAY = re.compile(
-    rb"^(vocabulary|pattern|commands|files|trigger|refire|macro)[ \t]*:", re.MULTILINE | re.I
+    rb"^(vocabulary|pattern|commands|files|trigger|refire|macro|action|content)[ \t]*:",
+    re.MULTILINE | re.I,
 )
 _FENCE = re.compile(r"\s*-{3,}\s*")
 _KEY = re.compile(r"""["']?([A-Za-z_][\w-]*)["']?\s*:(.*)""")
@@ -100,7 +101,7 @@ def _entries(lines: list[str], first: Location, problems: Problems) -> Iterator[
             entry = _Entry(found[1].lower(), at, found[2].strip(), [])
         elif line.startswith("#") or not line.strip():
             continue
-        elif entry and line.startswith((" ", "\t", "- ")):
+        elif entry and line.startswith((" ", "\t", "- ", "]")):
             entry.more_lines.append(line.expandtabs(2).rstrip())
         else:
             problems.warn("stray line", at, "this line is ignored", "write it as `key: value`")

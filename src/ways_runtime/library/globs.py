@@ -18,9 +18,9 @@ def split_list(text: str, comma: str = ",") -> list[str]:
     """`a, b` or `[a, b]`, with or without quotes. A comma inside brackets does not split."""
     items = _split(text, comma)
     if len(items) == 1 and text.startswith("[") and text.endswith("]"):
-        inner = _split(text[1:-1], ",")
-        if re.search(r"""[./*"']|, |^$""", text[1:-1]) and not _closes_early(text[1:-1]):
-            items = inner
+        inner = text[1:-1]
+        if not _closes_early(inner):
+            items = _split(inner, ",")
     return list(filter(None, (item.strip().strip("\"'“”‘’").strip() for item in items)))
 
 

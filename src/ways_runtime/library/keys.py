@@ -129,7 +129,10 @@ class Keys:
 def _any_of(written: str) -> Pattern:
     """A regex, or a list of them. No path or tool's name holds a comma and then a space."""
     items = split_list(written, comma=", ")
-    is_list = len(items) > 1 or re.fullmatch(r"""\[["'].+["']\]|\[\w+\\?\.\w+\]""", written)
+    # In a regex, brackets with a comma and no space are a class of characters.
+    is_list = (len(items) > 1 and ", " in written) or re.fullmatch(
+        r"""\[["'].+["']\]|\[\w+\\?\.\w+\]""", written
+    )
     if not is_list:
         return Pattern.parse(written)
     return Pattern.parse("|".join(f"(?:{Pattern.parse(item).source})" for item in items))

@@ -1,4 +1,4 @@
-"""Reading one root. After an edit, only the edited folder is read again."""
+"""Reading one root. After an edit, only the edited way is read again."""
 
 import math
 import threading
@@ -11,17 +11,18 @@ from pathlib import Path
 from ways_runtime import registry
 from ways_runtime.files import Stamp, stamp
 from ways_runtime.library.examples import examples_file, read_examples, with_examples
-from ways_runtime.library.names import EXAMPLES, GOLDEN, GOLDEN_NONE, sidecar_stem
+from ways_runtime.library.groups import Group, groups_of
+from ways_runtime.library.names import EXAMPLES, GOLDEN, GOLDEN_NONE
 from ways_runtime.library.reader import Reader, reader_named
 from ways_runtime.library.walk import Folder, Walker
 from ways_runtime.library.way import Example, Root, Way
-from ways_runtime.limits import LIBRARY_WAYS, PROJECT_ROOT_BYTES
+from ways_runtime.limits import FILE_BYTES, LIBRARY_WAYS, PROJECT_ROOT_BYTES
 from ways_runtime.problems import Location, Problems
 
 
 @dataclass
 class Tree:
-    """The ways under a root, or in one of its folders, as they were when read."""
+    """The ways under a root, or in a group of its files, as they were when read."""
 
     root: Root
     ways: list[Way] = field(default_factory=list)
@@ -34,7 +35,7 @@ class Tree:
     size: int = 0
     """The bytes in those files."""
     unread: int = 0
-    """Folders that there was no time for."""
+    """Groups of files that there was no time for."""
 
     def is_current(self) -> bool:
         return all(stamp(path) == seen for path, seen in self.stamps.items())
@@ -46,6 +47,17 @@ class Tree:
         self.golden_files += part.golden_files
         self.stamps |= part.stamps
         self.size += part.size
+
+
+@dataclass
+class _Seen:
+    """A folder, and what was made of it."""
+
+    listing: Folder
+    owner: Reader | None
+    groups: list[Group]
+    parts: dict[tuple[str, ...], Tree]
+    """By the names in each group."""
 
 
 def read_tree(root: Root) -> Tree:
@@ -60,7 +72,7 @@ class TreeReader:
         names = sorted(registry.READERS, key=lambda name: name == registry.OWN_FORMAT)
         self._readers = {name: reader_named(name) for name in names}
         self._walker = Walker(root)
-        self._parts: dict[Path, tuple[Reader | None, Tree]] = {}
+        self._folders: dict[Path, _Seen] = {}
         self._latest: Tree | None = None
         self._lock = threading.Lock()
 
@@ -86,21 +98,48 @@ class TreeReader:
         folders = list(self._walker.walk(tree.problems))
         if len(folders) > LIBRARY_WAYS and self._has_too_many(folders, tree.problems):
             return tree
-        earlier, self._parts = self._parts, {}
-        owners: dict[Path | None, Reader | None] = {None: self._readers.get(root.format)}
+        earlier, self._folders = self._folders, {}
         for folder, parent in folders:
-            owner = owners[parent.path if parent else None] or self._owner(folder)
-            owners[folder.path] = owner
-            read_by, part = earlier.get(folder.path, (None, None))
-            if part is None or read_by is not owner or not part.is_current():
-                if time.monotonic() > deadline:
-                    tree.unread += 1
-                else:
-                    read_by, part = owner, self._read_folder(folder, owner, tree.size)
-            if part:
-                self._parts[folder.path] = (read_by, part)
-                tree.add(part)
+            inherited = (
+                self._folders[parent.path].owner if parent else self._readers.get(root.format)
+            )
+            seen = self._seen(folder, inherited or self._owner(folder), earlier.get(folder.path))
+            self._folders[folder.path] = seen
+            if not root.only_file:
+                tree.stamps[str(folder.path)] = folder.stamp
+            for group in seen.groups:
+                self._add_group(tree, seen, group, deadline)
         return tree
+
+    def _seen(self, folder: Folder, owner: Reader | None, earlier: _Seen | None) -> _Seen:
+        parts = earlier.parts if earlier and earlier.owner is owner else {}
+        if earlier and earlier.listing is folder and earlier.owner is owner:
+            return earlier
+        groups = groups_of(folder.files, owner, list(self._readers.values()))
+        names = {tuple(group.files) for group in groups}
+        return _Seen(folder, owner, groups, {key: parts[key] for key in names & parts.keys()})
+
+    def _add_group(self, tree: Tree, seen: _Seen, group: Group, deadline: float) -> None:
+        part = seen.parts.get(tuple(group.files))
+        if part and part.is_current():
+            tree.add(part)
+        elif time.monotonic() > deadline:
+            tree.unread += 1
+            tree.add(part or Tree(self._root))
+        else:
+            part = _stamped(group, self._root)
+            if self._root.confined_to and tree.size + part.size > PROJECT_ROOT_BYTES:
+                cause = (
+                    f"not read, since a project's root holds at most {PROJECT_ROOT_BYTES >> 20} MB"
+                )
+                part.problems.error(
+                    Location(seen.listing.path), cause, "move some among your own ways"
+                )
+                part.size = 0
+            else:
+                _read_group(group, seen.listing.path, part)
+                seen.parts[tuple(group.files)] = part
+            tree.add(part)
 
     def _has_too_many(self, folders: Sequence[tuple[Folder, object]], problems: Problems) -> bool:
         could_be_way = self._readers[self._root.format or registry.OWN_FORMAT].could_be_way
@@ -116,48 +155,32 @@ class TreeReader:
                 return reader
         return None
 
-    def _read_folder(self, folder: Folder, owner: Reader | None, bytes_read: int) -> Tree:
-        readers = [owner] if owner else list(self._readers.values())
-        part = Tree(self._root)
-        for name, path in folder.files.items():
-            if name.endswith(EXAMPLES) or any(reader.watches(name) for reader in readers):
-                part.stamps[str(path)] = stamp(path)
-            elif name.endswith((GOLDEN, GOLDEN_NONE)):
-                part.golden_files.append(path)
-        part.size = sum(own.size for own in part.stamps.values() if own)
-        if not self._root.only_file:
-            part.stamps[str(folder.path)] = folder.stamp
-        if self._root.confined_to and bytes_read + part.size > PROJECT_ROOT_BYTES:
-            cause = f"not read, since a project's root holds at most {PROJECT_ROOT_BYTES >> 20} MB"
-            part.problems.error(Location(folder.path), cause, "move some among your own ways")
-            return part
-        try:
-            _read_files(folder, readers, part)
-        # Whatever one way's files do to a parser, the other ways must load.
-        except Exception as error:
-            cause = f"reading this folder failed with {type(error).__name__}"
-            part.problems.error(Location(folder.path), cause, "simplify its frontmatter")
-            part.ways.clear()
-        return part
+
+def _stamped(group: Group, root: Root) -> Tree:
+    part = Tree(root, stamps={str(own): stamp(own) for own in group.reader.also_reads(group.files)})
+    for name, path in group.files.items():
+        if name.endswith(EXAMPLES) or group.reader.watches(name):
+            part.stamps[str(path)] = stamp(path)
+        elif name.endswith((GOLDEN, GOLDEN_NONE)):
+            part.golden_files.append(path)
+    # A larger file is not read, and so costs nothing.
+    part.size = sum(own.size for own in part.stamps.values() if own and own.size <= FILE_BYTES)
+    return part
 
 
-def _read_files(folder: Folder, readers: Sequence[Reader], part: Tree) -> None:
-    """The last reader gets whatever the others do not know."""
-    files, ways = dict(folder.files), []
-    for reader in readers[:-1]:
-        names = [name for name in files if reader.knows_by_name(name)]
-        starts = (*names, *(f"{sidecar_stem(name)}." for name in names))
-        known = {name: path for name, path in files.items() if name.startswith(starts)}
-        files = {name: path for name, path in files.items() if name not in known}
-        if known:
-            ways += reader.read(part.root, known, part.problems)
-    ways += readers[-1].read(part.root, files, part.problems)
-
-    part.ways, unowned = with_examples(ways, folder.files, part.problems)
+def _read_group(group: Group, folder: Path, part: Tree) -> None:
+    try:
+        ways = group.reader.read(part.root, group.files, part.problems)
+    # Whatever one way's files do to a parser, the other ways must load.
+    except Exception as error:
+        cause = f"reading {', '.join(group.files)} failed with {type(error).__name__}"
+        part.problems.error(Location(folder), cause, "simplify the frontmatter")
+        return
+    part.ways, unowned = with_examples(ways, group.files, part.problems)
     for path in unowned:
         if ways:
             remedy = f"rename it to {examples_file(ways[0].source).name}"
             part.problems.warn("orphan sidecar", Location(path), "no way has this name", remedy)
         else:
-            way = unicodedata.normalize("NFC", folder.path.relative_to(part.root.folder).as_posix())
+            way = unicodedata.normalize("NFC", folder.relative_to(part.root.folder).as_posix())
             part.lessons[way] = part.lessons.get(way, ()) + read_examples(path, part.problems)

@@ -164,6 +164,13 @@ class Way:
         return (self.triggers,)
 
     @property
+    def skill_names(self) -> set[str]:
+        """Hosts differ in whether they go by its label or its folder."""
+        if self.skill is None:
+            return set()
+        return {self.skill.name.casefold(), self.id.rpartition("/")[2].casefold()}
+
+    @property
     def shown_text(self) -> str:
         """Less what a macro or a host adds. A skill's body is only matched, and never shown."""
         if self.skill:

@@ -49,7 +49,7 @@ class Scanner:
         )
         self.by_id = {way.id: way for way in self.ways}
         self.may_pause = any(own.pauses for way in self.ways for own in way.all_triggers)
-        self.has_skills = any(way.skill for way in self.ways)
+        self.skill_names = {name for way in self.ways for name in way.skill_names}
         self.rule_name, rule = choose_rule(settings, bundle)
         self._keyword_only: Rule = registry.load(registry.KEYWORD_ONLY)(None, settings)
         self.rule: Rule = self._keyword_only

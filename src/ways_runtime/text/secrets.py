@@ -27,20 +27,22 @@ _BY_SHAPE = re.compile(
 )
 _NAME = r"""
     (?: pass(?:word|wd|phrase) | (?<![a-z])pwd | _pass | secret(?:[_-]?key(?:[_-]base)?)? | token
-      | (?:api|access|account|private|auth|signing|encryption|master)[_\ -]?key | credentials? )
+      | (?:api|access|account|private|auth|signing|encryption|master)[_\ -]?key
+      | (?-i:[A-Z]_KEY) | credentials? )
 """
 # The first group is what shows that a secret follows, and is kept.
 _BY_CONTEXT = re.compile(
     rf"""
     (   ://[^\s/:@]{{0,100}}+: (?=[^\s/]{{1,200}}@)
       | \b(?:bearer|authorization:\ *(?:basic|token))\ + (?=[\w.~+/=-]{{12}})
-      | {_NAME} ["']?\ {{0,3}}(?:=>|:=|[=:])\ {{0,3}} (?![=:$<{{])
+      | {_NAME} [\\"'\]*]{{0,3}} (?:\ is|:\ ?str(?:ing)?)? [ \t]{{0,40}}+ (?:=>|:=|[=:])
+        [* \t\\]{{0,40}}+ (?![=:$<{{])
       | --[\w-]{{0,20}}{_NAME}\ (?![-$])
       | {_NAME}\ (?:is\ |was\ |to\ )? (?=["'`]?(?=[^\s]{{0,60}}[\d!@#%^&*])[^\s]{{6}})
       | \bcurl\ [^\n]{{0,200}}?(?:-u|--user)\ ["']?[^\s:]{{1,100}}+:
       | \b(?:mysql\w{{0,8}}\ [^\n]{{0,100}}?(?<=\ )-p|sshpass\ -p\ ?)
     )
-    (?: "[^"\n]{{1,200}}" | '[^'\n]{{1,200}}' | (?<=:)[^\s/]{{1,200}}(?=@[\w\[]) | [^\s,;]{{4,}} )
+    (?: "[^"\n]{{1,200}}" | '[^'\n]{{1,200}}' | (?<=:)[^\s/]{{1,200}}(?=@[\w\[]) | \S{{4,}} )
     """,
     re.VERBOSE | re.IGNORECASE,
 )

@@ -27,8 +27,8 @@ class ClaudeRules(Reader):
         return False
 
     def owns(self, root: Root, folder: Path, files: Mapping[str, Path]) -> bool:
-        """Any Markdown file could be a rule, so only a whole root is taken for them."""
-        if folder != root.folder:
+        """Any Markdown file could be a rule, so only a whole root, named by hand, is taken."""
+        if folder != root.folder or root.name in ("user", "project"):
             return False
         has_paths = False
         for path in islice(_markdown_files(folder), _MOST_LOOKED_AT):

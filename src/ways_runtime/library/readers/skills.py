@@ -30,14 +30,21 @@ _HEADING = re.compile(r"^#{1,6} .*", re.MULTILINE)
 
 
 class Skills(Reader):
+    one_way_a_folder = True
+
     def could_be_way(self, name: str) -> bool:
         return name == _FILE
 
     def knows_by_name(self, name: str) -> bool:
         return False
 
+    def also_reads(self, files: Mapping[str, Path]) -> Sequence[Path]:
+        return [files[_FILE].parent / _CODEX_POLICY] if _FILE in files else []
+
     def owns(self, root: Root, folder: Path, files: Mapping[str, Path]) -> bool:
         """A way about skills may have the same name."""
+        if folder.name.lower() == "skill":
+            return False
         return _FILE in files and not frontmatter.has_way_keys(files[_FILE])
 
     def read(self, root: Root, files: Mapping[str, Path], problems: Problems) -> list[Way]:

@@ -22,6 +22,8 @@ _CHECK_HEADING = re.compile(r"^##[ \t]*(anchor|check)[ \t]*$", re.IGNORECASE | r
 
 
 class WayFiles(Reader):
+    one_way_a_folder = True
+
     def watches(self, name: str) -> bool:
         return name.endswith((".md", LOCALES))
 
