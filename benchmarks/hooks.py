@@ -42,7 +42,7 @@ COMMAND = {"command": "kubectl rollout restart deploy/api", "description": "Rest
 @dataclass(frozen=True)
 class Case:
     payload: Payload
-    fires: bool = False
+    fires: bool | None = False
     embeds: Sequence[str] = ()
     embeds_when_fitted: Sequence[str] = ()
 

@@ -45,7 +45,11 @@ def many_skills(scratch: Path) -> Rows:
             shutil.copytree(skill, installation.project / f".claude/skills/{skill.name}-{number}")
         installation.ways("match", "embed them")
         _until(lambda: "may apply" in _reply_to(installation, "write a helm chart for the api"))
-        actions = {name: action(installation, CASES[name], transcript) for name in SCORED}
+        # So many copies of a few subjects may crowd out the way that would fire.
+        actions = {
+            name: action(installation, replace(CASES[name], fires=None), transcript)
+            for name in SCORED
+        }
         actions["python"] = BARE_PYTHON
         for name in SCORED:
             actions[f"encode {name}"] = partial(encode, CASES[name].embeds_when_fitted)

@@ -6,7 +6,7 @@ import stat
 from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar, cast
+from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 from ways_runtime import values
 from ways_runtime.limits import YAML_DEPTH
@@ -21,14 +21,7 @@ _TYPO_LIKENESS = 0.8
 _SAVE_AS_UTF8 = "save it as UTF-8, not UTF-16 or a Windows code page"
 
 
-class _Stamp(NamedTuple):
-    inode: int
-    size: int
-    modified: int
-    changed: int
-
-
-Stamp = _Stamp | None
+Stamp = tuple[int, int, int, int] | None
 
 
 def stamp(path: str | Path) -> Stamp:
@@ -37,7 +30,11 @@ def stamp(path: str | Path) -> Stamp:
         found = os.stat(path)
     except (OSError, ValueError):
         return None
-    return _Stamp(found.st_ino, found.st_size, found.st_mtime_ns, found.st_ctime_ns)
+    return found.st_size, found.st_ino, found.st_mtime_ns, found.st_ctime_ns
+
+
+def size_in(stamp: Stamp) -> int:
+    return stamp[0] if stamp else 0
 
 
 def is_inside(path: Path, folder: Path) -> bool:

@@ -6,12 +6,13 @@ import stat
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property, lru_cache
 from pathlib import Path
-from typing import Self
 
 PROJECT_SETTINGS = ".claude/ways.yaml"
 PROJECT_WAYS = ".claude/ways"
 _APP = "ways-runtime"
+_READ_BY_LIBRARIES = ("HOME", "XDG_STATE_HOME", "XDG_CACHE_HOME", "XDG_DATA_HOME")
 
 
 @dataclass(frozen=True)
@@ -22,49 +23,72 @@ class Places:
     data: Path
     claude: Path
 
-    @classmethod
-    def of(cls, environment: Mapping[str, str]) -> Self:
-        claude = Path(environment.get("CLAUDE_CONFIG_DIR") or "~/.claude").expanduser()
-        named = environment.get("WAYS_HOME")
-        if named:
-            home = Path(named).expanduser().absolute()
-            return cls(home, home / "state", home / "cache", home, claude)
+    @staticmethod
+    def of(environment: Mapping[str, str]) -> "Places":
+        """Kept, with the paths below, since making them is a twentieth of a hook call's work."""
+        named = environment.get("WAYS_HOME") or ""
+        if named and not named.startswith(("/", "~")):
+            named = os.path.abspath(named)
+        own = tuple(os.environ.get(name) for name in _READ_BY_LIBRARIES)
+        return _places(
+            named, environment.get("CLAUDE_CONFIG_DIR"), environment.get("XDG_CONFIG_HOME"), own
+        )
 
-        import platformdirs
-
-        # Settings, ways and keys stay where agent-ways keeps them, so that its users move nothing.
-        config = Path(environment.get("XDG_CONFIG_HOME") or "~/.config").expanduser() / "agent-ways"
-        dirs = platformdirs.PlatformDirs(_APP)
-        return cls(config, dirs.user_state_path, dirs.user_cache_path, dirs.user_data_path, claude)
-
-    @property
+    @cached_property
     def config_file(self) -> Path:
         return self.config / "config.yaml"
 
-    @property
+    @cached_property
     def store(self) -> Path:
         return self.state / "store.sqlite"
 
-    @property
+    @cached_property
     def fault_log(self) -> Path:
         return self.state / "faults.log"
 
-    @property
+    @cached_property
     def vector_cache(self) -> Path:
         return self.cache / "vectors.sqlite"
 
-    @property
+    @cached_property
     def bundles(self) -> Path:
         return self.data / "bundles"
 
+    @cached_property
+    def keys(self) -> Path:
+        return self.config / "keys"
+
     def key_file(self, engine: str) -> Path:
-        return self.config / "keys" / engine
+        return self.keys / engine
 
     def installed_bundle(self, project: Path | None = None) -> Path:
         """The link to the bundle installed for one project, or for all of them."""
         if project is None:
             return self.data / "bundle"
-        return self.data / f"bundle-{hashlib.sha256(os.fsencode(project)).hexdigest()[:12]}"
+        return self.data / _link_name(str(project))
+
+
+@lru_cache(16)
+def _places(named: str, claude_folder: str | None, config_home: str | None, _own: object) -> Places:
+    claude = Path(claude_folder or "~/.claude").expanduser()
+    if named:
+        home = Path(named).expanduser().absolute()
+        return Places(home, home / "state", home / "cache", home, claude)
+
+    import platformdirs
+
+    # Settings, ways and keys stay where agent-ways keeps them, so that its users move nothing.
+    config = Path(config_home or "~/.config").expanduser() / "agent-ways"
+    dirs = platformdirs.PlatformDirs(_APP)
+    return Places(config, dirs.user_state_path, dirs.user_cache_path, dirs.user_data_path, claude)
+
+
+@lru_cache(64)
+def _link_name(project: str) -> str:
+    return f"bundle-{hashlib.sha256(os.fsencode(project)).hexdigest()[:12]}"
+
+
+_as_path = lru_cache(64)(Path)
 
 
 def current_project(environment: Mapping[str, str]) -> Path:
@@ -84,12 +108,11 @@ def project_at(folder: str, places: Places) -> Path:
         owner = os.stat(start).st_uid
         while candidate not in (home, "/") and _belongs_to(candidate, owner):
             signs = [f"{candidate}/{sign}" for sign in (".git", PROJECT_WAYS, PROJECT_SETTINGS)]
-            if any(os.access(sign, os.F_OK) for sign in signs):
-                return Path(candidate)
-            if places.installed_bundle(Path(candidate)).is_symlink():
-                return Path(candidate)
+            signs.append(f"{places.data}/{_link_name(candidate)}")
+            if any(os.access(sign, os.F_OK, follow_symlinks=False) for sign in signs):
+                return _as_path(candidate)
             candidate = os.path.dirname(candidate)
-    return Path(start)
+    return _as_path(start)
 
 
 def _belongs_to(folder: str, owner: int) -> bool:

@@ -4,6 +4,7 @@ They are named, not imported, so that a hook call loads only those that it uses,
 other module can come to depend on one of them.
 """
 
+from functools import cache
 from pkgutil import resolve_name
 from typing import Any
 
@@ -37,5 +38,6 @@ DEFAULT_HOST = "claude"
 DEFAULT_RULE = "reference"
 
 
+@cache
 def load(implementation: str) -> Any:
     return resolve_name(implementation)

@@ -1,5 +1,6 @@
 """The judge: a model may veto ways before they are shown. Any failure vetoes none."""
 
+import os
 import time
 from collections.abc import Sequence
 
@@ -18,8 +19,11 @@ PASS_PROBABILITY = 0.3
 def configured_judge(workspace: Workspace) -> Judge | None:
     """Only a key file turns the judge on. A key in the environment may be meant for other uses."""
     settings = workspace.settings
+    # Most people have no folder of keys, and this is asked twice on each prompt.
+    if settings.gate_mode == "off" or not os.access(workspace.places.keys, os.F_OK):
+        return None
     key_file = workspace.places.key_file(settings.gate_engine)
-    if settings.gate_mode == "off" or not key_file.is_file():
+    if not key_file.is_file():
         return None
     # A local server needs no key, but the clients refuse an empty one.
     return Judge.of(settings, (read_text(key_file, Problems()) or "").strip() or "none")

@@ -2,7 +2,7 @@
 
 import marshal
 import os
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Self
 
@@ -21,10 +21,20 @@ class Call:
     def decode(cls, request: bytes) -> Self:
         # Marshal is safe here: both ends are one user's, and run the same installed copy.
         call, host, folder, variables, payload, deadline = marshal.loads(request)
-        environment = {_text(name): _text(value) for name, value in variables.items()}
-        return cls(call, host, os.fsdecode(folder), environment, payload, deadline)
+        return cls(call, host, os.fsdecode(folder), _Variables(variables), payload, deadline)
 
 
-def _text(raw: bytes) -> str:
-    """As `os.fsdecode` does in a worker, at a third of the cost for a hundred variables."""
-    return raw.decode("utf-8", "surrogateescape")
+class _Variables(Mapping[str, str]):
+    """Decoded when read, since a call reads five of a hundred."""
+
+    def __init__(self, raw: Mapping[bytes, bytes]) -> None:
+        self._raw = raw
+
+    def __getitem__(self, name: str) -> str:
+        return os.fsdecode(self._raw[os.fsencode(name)])
+
+    def __iter__(self) -> Iterator[str]:
+        return map(os.fsdecode, self._raw)
+
+    def __len__(self) -> int:
+        return len(self._raw)

@@ -22,7 +22,7 @@ def degradations(workspace: Workspace) -> Iterator[str]:
             if lane != TUNED and lane not in manifest.calibration:
                 reason = manifest.uncalibrated.get(lane, "no reason is given").partition("; ")[0]
                 yield f"lane {lane} is uncalibrated ({reason}); mend its probes and rebuild"
-    doubt, keys = workspace.settings.gate_doubt, workspace.places.config / "keys"
+    doubt, keys = workspace.settings.gate_doubt, workspace.places.keys
     if doubt and any(keys.glob("*")):
         yield f"the judge is off, and nothing is sent, because of {doubt}"
     yield from map(str, workspace.errors)

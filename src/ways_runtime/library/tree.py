@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from ways_runtime import registry
-from ways_runtime.files import Stamp, stamp
+from ways_runtime.files import Stamp, size_in, stamp
 from ways_runtime.library.examples import examples_file, read_examples, with_examples
 from ways_runtime.library.groups import Group, groups_of
 from ways_runtime.library.names import EXAMPLES, GOLDEN, GOLDEN_NONE
@@ -164,7 +164,7 @@ def _stamped(group: Group, root: Root) -> Tree:
         elif name.endswith((GOLDEN, GOLDEN_NONE)):
             part.golden_files.append(path)
     # A larger file is not read, and so costs nothing.
-    part.size = sum(own.size for own in part.stamps.values() if own and own.size <= FILE_BYTES)
+    part.size = sum(size for size in map(size_in, part.stamps.values()) if size <= FILE_BYTES)
     return part
 
 

@@ -72,7 +72,7 @@ class Searches:
         return False, looked_at
 
     def _counts(self, path: str) -> bool:
-        if not os.path.lexists(path):
+        if "\0" in path or not os.access(path, os.F_OK, follow_symlinks=False):
             return False
         return not self._is_confined or is_inside(Path(path), self._project)
 

@@ -43,8 +43,13 @@ def connected(path: Path) -> Iterator[sqlite3.Connection]:
     database, identity = None, (path, 0)
     try:
         identity = (path, _inode(path))
-        database = _reuse(identity) or _connect(path)
+        database = _reuse(identity)
+        is_new = database is None
+        database = database or _connect(path)
         _set_patience(database)
+        if is_new:
+            # A power cut may cost the last few markers, which is cheaper than a flush on each call.
+            database.execute("PRAGMA synchronous = NORMAL")
         _upgrade(database, path)
         changes = database.total_changes
         yield database
@@ -120,11 +125,12 @@ def _is_corruption(error: sqlite3.Error) -> bool:
 
 def _inode(path: Path) -> int:
     try:
-        if not path.exists():
-            # Events hold prompts, so the file is private from its first byte.
-            path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
-            with suppress(FileExistsError):
-                path.touch(mode=0o600, exist_ok=False)
+        with suppress(FileNotFoundError):
+            return os.stat(path).st_ino
+        # Events hold prompts, so the file is private from its first byte.
+        path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
+        with suppress(FileExistsError):
+            path.touch(mode=0o600, exist_ok=False)
         return path.stat().st_ino
     except OSError as error:
         raise StoreError(path, error.strerror) from error
@@ -153,8 +159,6 @@ def _upgrade(database: sqlite3.Connection, path: Path) -> None:
     if version > latest:
         cause = f"its schema is version {version}, and this version reads up to {latest}"
         raise StoreError(path, cause, "upgrade ways-runtime")
-    # A power cut may cost the last few markers, which is cheaper than a flush on every call.
-    database.execute("PRAGMA synchronous = NORMAL")
     if version < latest:
         with _maintenance(path):
             database.execute("PRAGMA journal_mode = WAL")
