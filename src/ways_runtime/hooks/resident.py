@@ -9,6 +9,7 @@ import os
 import select
 import socket
 import sys
+import threading
 import time
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
@@ -38,28 +39,67 @@ _TURN_SECONDS = 0.0002
 def serve(listener: socket.socket, name: str) -> None:
     path = Path(f"{name}.sock")
     own, source = stamp(path), Source()
-    with take_over(Path(f"{name}.pid")), ThreadPoolExecutor(_MOST_CALLS_AT_ONCE) as threads:
+    with take_over(Path(f"{name}.pid")), ThreadPoolExecutor(1) as loader:
         # Loading takes a moment, and meanwhile clients must hear that someone is there.
-        answerer = threads.submit(_load)
-        last_call, sleep = time.monotonic(), _FIRST_SLEEP_SECONDS
-        while True:
-            listener.settimeout(sleep)
-            try:
-                connection = listener.accept()[0]
-                if source.was_replaced():
-                    # Left with no answer, this client works alone. The next starts a new resident.
-                    connection.close()
-                    break
-                threads.submit(_reply, connection, answerer)
-                last_call, sleep = time.monotonic(), _FIRST_SLEEP_SECONDS
-            except TimeoutError:
-                left = last_call + answerer.result().idle_seconds - time.monotonic()
-                if left <= 0 or stamp(path) != own or source.has_changed():
-                    break
-                sleep = min(left, _LONGEST_SLEEP_SECONDS)
+        workers = _Workers(listener, loader.submit(_load), source)
+        while not workers.is_outdated.wait(workers.sleep_seconds()):
+            if stamp(path) != own or workers.idle_seconds_left() <= 0 or source.has_changed():
+                break
         if stamp(path) == own:
             path.unlink()
-        listener.close()
+        workers.finish()
+
+
+class _Workers:
+    """Each thread takes a call straight from the socket, which is quicker than being handed it."""
+
+    def __init__(
+        self, listener: socket.socket, answerer: "Future[Answerer]", source: Source
+    ) -> None:
+        self.is_outdated = threading.Event()
+        self._listener = listener
+        self._answerer = answerer
+        self._source = source
+        self._last_call = time.monotonic()
+        self._counts = threading.Condition()
+        self._threads = 0
+        self._busy = 0
+        listener.setblocking(True)
+        self._add_thread()
+
+    def idle_seconds_left(self) -> float:
+        return self._last_call + self._answerer.result().idle_seconds - time.monotonic()
+
+    def sleep_seconds(self) -> float:
+        if time.monotonic() - self._last_call < _FIRST_SLEEP_SECONDS or self._busy:
+            return _FIRST_SLEEP_SECONDS
+        return min(self.idle_seconds_left(), _LONGEST_SLEEP_SECONDS)
+
+    def finish(self) -> None:
+        with self._counts:
+            self._counts.wait_for(lambda: not self._busy, _RECEIVE_SECONDS)
+
+    def _add_thread(self) -> None:
+        self._threads += 1
+        threading.Thread(target=self._work, daemon=True).start()
+
+    def _work(self) -> None:
+        while True:
+            connection = self._listener.accept()[0]
+            with self._counts:
+                self._busy += 1
+                self._last_call = time.monotonic()
+                if self._busy == self._threads < _MOST_CALLS_AT_ONCE:
+                    self._add_thread()
+            # Left with no answer, a client works alone.
+            with connection, suppress(Exception):
+                if self.is_outdated.is_set() or self._source.was_replaced():
+                    self.is_outdated.set()
+                else:
+                    _reply(connection, self._answerer)
+            with self._counts:
+                self._busy -= 1
+                self._counts.notify()
 
 
 def _load() -> "Answerer":
@@ -75,13 +115,12 @@ def _load() -> "Answerer":
 
 
 def _reply(connection: socket.socket, answerer: "Future[Answerer]") -> None:
-    with connection, suppress(OSError, EOFError):
-        connection.settimeout(_RECEIVE_SECONDS)
-        connection.sendall(ACKNOWLEDGED)
-        call = Call.decode(b"".join(iter(lambda: connection.recv(1 << 16), b"")))
-        reply = answerer.result().answer(call)
-        if not _hand_over(connection, reply):
-            answerer.result().take_back(call)
+    connection.settimeout(_RECEIVE_SECONDS)
+    connection.sendall(ACKNOWLEDGED)
+    call = Call.decode(b"".join(iter(lambda: connection.recv(1 << 16), b"")))
+    reply = answerer.result().answer(call)
+    if not _hand_over(connection, reply):
+        answerer.result().take_back(call)
 
 
 def _hand_over(connection: socket.socket, reply: bytes) -> bool:

@@ -34,7 +34,7 @@ def find_hits(
     searcher = Searcher(in_play.slow)
     ways = _Search(in_play, searcher, project, of_checks=False).hits(query, by_pattern)
     checks = {}
-    if query.is_tool_call:
+    if query.is_tool_call and in_play.with_check:
         checks = _Search(in_play, searcher, project, of_checks=True).hits(query, by_pattern=True)
     return Hits(ways, frozenset(checks), tuple(searcher.faults))
 
