@@ -11,6 +11,9 @@ from ways_runtime.rules.fitted.comparison import Comparison
 
 # Below this, a way has lost, and by how much says nothing more.
 _LOWEST_LEAD = -8
+# The rule is fitted on libraries of about this size. In a far larger one, thousands of faint
+# claims would add up to outweigh the right way's.
+_MOST_RIVALS = 100
 # Large enough that what a person has taught overrules whatever was fitted.
 _TAUGHT_WEIGHT = 20
 
@@ -27,7 +30,7 @@ def features(comparison: Comparison, affinity: Floats) -> dict[str, Floats | flo
     """Each is one value a way, or one for the whole turn."""
     texts = comparison.texts
     odds = np.exp(affinity)
-    field = np.nansum(odds, axis=1, keepdims=True)
+    field = _strongest(odds).sum(axis=1, keepdims=True)
     shares = odds / (field + 1)
     leads = np.log(shares).clip(_LOWEST_LEAD)
     # The exchange is the last row. Where there is none, this 0 cancels whatever is last instead.
@@ -45,6 +48,13 @@ def features(comparison: Comparison, affinity: Floats) -> dict[str, Floats | flo
         "keyword": comparison.keyword,
         "sentences": math.log(max(len(texts.statements), 1)),
     }
+
+
+def _strongest(odds: Floats) -> Floats:
+    known: Floats = np.fmax(odds, 0)
+    if known.shape[1] > _MOST_RIVALS:
+        return np.partition(known, -_MOST_RIVALS, axis=1)[:, -_MOST_RIVALS:]
+    return known
 
 
 def logit_parts(comparison: Comparison, affinity: Floats, scorer: Scorer) -> Floats:
