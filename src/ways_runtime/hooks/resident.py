@@ -34,6 +34,7 @@ _FIRST_SLEEP_SECONDS = 1.0
 _LONGEST_SLEEP_SECONDS = 60.0
 # While a thread parses ways, a call waits this long for the interpreter after each read or write.
 _TURN_SECONDS = 0.0002
+_OBJECTS_BETWEEN_COLLECTIONS = 20_000
 
 
 def serve(listener: socket.socket, name: str) -> None:
@@ -109,6 +110,8 @@ def _load() -> "Answerer":
     from ways_runtime.hooks.workspaces import Workspaces
 
     gc.freeze()
+    # A full collection looks at every way, and would hold up a call for as long as ten take.
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     gc.enable()
     sys.setswitchinterval(_TURN_SECONDS)
     return Answerer(Workspaces().current)

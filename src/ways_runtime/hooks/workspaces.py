@@ -18,7 +18,7 @@ from ways_runtime.session.faults import log_fault
 _PROJECTS_KEPT = 16
 # A call looks for changes in a root of up to this many files and folders. A larger one is polled.
 _CHECKED_ON_A_CALL = 400
-_POLL_SECONDS = 0.6
+_POLL_SECONDS = 0.5
 _POLLING_AFTER_A_CALL_SECONDS = 300
 # What a call may wait for: reading each root, taking cached vectors, and embedding a few ways.
 _READING_SECONDS = 1.0

@@ -36,9 +36,12 @@ class Tree:
     """The bytes in those files."""
     unread: int = 0
     """Groups of files that there was no time for."""
+    _has_changed: bool = False
 
     def is_current(self) -> bool:
-        return all(stamp(path) == seen for path, seen in self.stamps.items())
+        if not self._has_changed:
+            self._has_changed = any(stamp(path) != seen for path, seen in self.stamps.items())
+        return not self._has_changed
 
     def add(self, part: "Tree") -> None:
         self.ways += part.ways

@@ -45,18 +45,21 @@ class Walker:
         entries_left = limits.PROJECT_ROOT_ENTRIES if root.confined_to else limits.ROOT_ENTRIES
         real: list[tuple[Path, Folder | None, int]] = [(root.folder, None, 0)]
         linked: list[tuple[Path, Folder | None, int]] = []
-        seen: set[tuple[int, int]] = set()
+        seen: set[Stamp] = {None}
         earlier, self._listed = self._listed, {}
         while real or linked:
             path, parent, depth = real.pop() if real else linked.pop(0)
-            if _was_seen(path, seen):
+            # A stamp holds the inode, so it is the same by whichever link a folder is reached.
+            now = stamp(path)
+            if now in seen:
                 continue
+            seen.add(now)
             if depth > limits.FOLDER_DEPTH:
                 cause = f"folders more than {limits.FOLDER_DEPTH} deep are not read"
                 problems.warn("too deep", Location(path), cause, "move its ways further up")
                 continue
             folder = earlier.get(path)
-            if folder is None or folder.stamp != stamp(path):
+            if folder is None or folder.stamp != now:
                 folder = _list(path, root)
             self._listed[path] = folder
             entries_left -= len(folder.files) + len(folder.subfolders) + len(folder.linked_folders)
@@ -72,16 +75,6 @@ class Walker:
 
 def is_passed_over(name: str) -> bool:
     return bool(_PASSED_OVER.search(name))
-
-
-def _was_seen(path: Path, seen: set[tuple[int, int]]) -> bool:
-    try:
-        found = os.stat(path)
-    except OSError:
-        return True
-    before = len(seen)
-    seen.add((found.st_dev, found.st_ino))
-    return len(seen) == before
 
 
 def _list(path: Path, root: Root) -> Folder:
