@@ -51,6 +51,8 @@ def test_a_mended_bundle_works_with_no_restart(claude, user, bundle, tmp_path, p
 def test_a_connection_that_could_not_write_is_not_used_again(user):
     with store.connected(user.store) as database:
         database.execute("PRAGMA query_only = ON")
+        with pytest.raises(sqlite3.Error, match="readonly"), store.transaction(database):
+            database.execute("DELETE FROM calls")
     with store.connected(user.store) as database, store.transaction(database):
         assert database.execute("DELETE FROM calls").rowcount == 0
 

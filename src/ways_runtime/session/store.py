@@ -22,6 +22,7 @@ _idle: list[tuple[tuple[Path, int], sqlite3.Connection]] = []
 writing = threading.RLock()
 # Set from a wait that came to nothing until the next write. Meanwhile nobody waits.
 _found_locked = threading.Event()
+_found_read_only: set[sqlite3.Connection] = set()
 
 
 class StoreError(WaysError):
@@ -51,10 +52,11 @@ def connected(path: Path) -> Iterator[sqlite3.Connection]:
             # A power cut may cost the last few markers, which is cheaper than a flush on each call.
             database.execute("PRAGMA synchronous = NORMAL")
         _upgrade(database, path)
-        changes = database.total_changes
         yield database
-        # One that could not write may be read-only for good, even after the file is mended.
-        if database.total_changes > changes:
+        # One that was opened read-only stays so, even after the file is mended.
+        if database in _found_read_only:
+            _found_read_only.remove(database)
+        else:
             _idle.append((identity, database))
             database = None
     except sqlite3.Error as error:
@@ -94,12 +96,14 @@ def transaction(database: sqlite3.Connection) -> Iterator[None]:
             _set_patience(database)
         try:
             database.execute("BEGIN IMMEDIATE")
+            _found_locked.clear()
+            with database:
+                yield
         except sqlite3.Error as error:
             _note_if_locked(error)
+            if _code(error) == sqlite3.SQLITE_READONLY:
+                _found_read_only.add(database)
             raise
-        _found_locked.clear()
-        with database:
-            yield
 
 
 def _set_patience(database: sqlite3.Connection) -> None:
@@ -108,7 +112,7 @@ def _set_patience(database: sqlite3.Connection) -> None:
 
 
 def _note_if_locked(error: sqlite3.Error) -> None:
-    if getattr(error, "sqlite_errorcode", 0) & 0xFF == sqlite3.SQLITE_BUSY:
+    if _code(error) == sqlite3.SQLITE_BUSY:
         _found_locked.set()
 
 
@@ -119,8 +123,12 @@ def check_sqlite(path: Path) -> None:
         raise StoreError(path, cause, "install ways-runtime with a newer build of Python")
 
 
+def _code(error: sqlite3.Error) -> int:
+    return int(getattr(error, "sqlite_errorcode", 0)) & 0xFF
+
+
 def _is_corruption(error: sqlite3.Error) -> bool:
-    return getattr(error, "sqlite_errorcode", 0) & 0xFF in _CORRUPT
+    return _code(error) in _CORRUPT
 
 
 def _inode(path: Path) -> int:
