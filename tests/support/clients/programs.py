@@ -222,6 +222,8 @@ class OpenCode(Client):
             **{f"OPENCODE_DISABLE_{feature}": "1" for feature in unwanted},
             "OPENCODE_CONFIG_CONTENT": json.dumps(settings),
             "npm_config_offline": "true",
+            # Its skill tool needs ripgrep, which it would download. Codex brings one.
+            "PATH": f"{os.environ['PATH']}:{next(INSTALLED.parent.glob('@openai/**/rg')).parent}",
         }
 
     def shell(self, command):
