@@ -267,11 +267,18 @@ stages:
       - data/interim/ways.parquet
       - data/ways
       - pipeline/ways_pipeline/encoders.py
+      - pipeline/ways_pipeline/libraries.py
       - pipeline/ways_pipeline/params.py
       - pipeline/ways_pipeline/paths.py
       - pipeline/ways_pipeline/progress.py
       - pipeline/ways_pipeline/stages/assemble.py
+      - pipeline/ways_pipeline/stages/embed.py
+      - pipeline/ways_pipeline/stages/tune_encoder.py
       - pipeline/ways_pipeline/tables.py
+      - pipeline/ways_pipeline/tuning/contest.py
+      - pipeline/ways_pipeline/tuning/pairs.py
+      - pipeline/ways_pipeline/tuning/train.py
+      - pipeline/ways_pipeline/tuning/variations.py
       - pipeline/ways_pipeline/verdicts.py
       - src/ways_runtime/bundle
       - src/ways_runtime/files.py

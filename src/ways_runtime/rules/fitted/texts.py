@@ -31,6 +31,9 @@ _REFUSED = re.compile(
     r"[^.,;:!?\n]*",
     re.IGNORECASE,
 )
+_THANKS = re.compile(r"\b(?:thanks|thank you|thx|cheers|(?:good|great|nice) (?:job|work))\b", re.I)
+_GOES_ON = re.compile(r"\?|\b(?:do (?:it|that)|go (?:ahead|on)|please|next|same|but)\b", re.I)
+_QUESTION_CHARS = 200
 
 
 @dataclass(frozen=True)
@@ -55,7 +58,7 @@ class TurnTexts:
             half = _MOST_STATEMENTS // 2
             sentences = sentences[:half] + sentences[-half:]
         exchange = ""
-        if query.context.strip() and size(said) <= _LONGEST_ANSWER:
+        if _may_answer(said, query.context):
             exchange = with_response(said, query.context)
         return cls(request, tuple(sentences), exchange)
 
@@ -67,6 +70,14 @@ class TurnTexts:
 def asked_for(text: str) -> str:
     """Without its file names, and without what it refuses or reports as done."""
     return _REFUSED.sub(" ", _FILE_NAME.sub(" ", text))
+
+
+def _may_answer(said: str, response: str) -> bool:
+    """Thanks for finished work would otherwise bring the way on that work."""
+    if not response.strip() or size(said) > _LONGEST_ANSWER:
+        return False
+    only_thanks = _THANKS.search(said) and not _GOES_ON.search(said)
+    return not only_thanks or "?" in response[-_QUESTION_CHARS:]
 
 
 def _without_opening(text: str) -> str:
