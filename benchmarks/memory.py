@@ -67,5 +67,5 @@ def send(installation: Installation, payload: Payload) -> None:
         connection.sendall(marshal.dumps(request))
         connection.shutdown(socket.SHUT_WR)
         with connection.makefile("rb") as reply:
-            if not reply.read().endswith(b"\n"):
+            if not reply.readline().endswith(b"\n"):
                 raise RuntimeError("the resident did not answer")

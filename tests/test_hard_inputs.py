@@ -60,6 +60,12 @@ def test_a_plain_request_brings_its_way_alone(starter):
     assert starter("fitted").match("OK, commit the changes.").fired == ["git/commits"]
 
 
+def test_thanks_for_finished_work_do_not_bring_the_way_on_that_work(starter):
+    matcher, work = starter("fitted"), "an index for the slow orders query"
+    assert matcher.match("thanks, looks good", response=f"I added {work}.").fired == []
+    assert matcher.match("yes, thanks", response=f"Shall I add {work}?").fired == ["data/queries"]
+
+
 @pytest.mark.parametrize(
     ("command", "regex", "hits"),
     [

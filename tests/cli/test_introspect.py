@@ -20,9 +20,11 @@ def history(claude, user):
     user.write_way("t/quiet", "trigger: session-start\nmacro: append", "")
     write(user.ways / "t/quiet/macro.sh", "true")
     user.write_way("t/unused", "pattern: never")
-    claude.start()
-    claude.prompt("the car's battery and starter motor need a mechanic")
     with judge_server() as judge:
+        judge.wait_until_heeded(claude, user, ABOUT_BAKING)
+        judge.switch_on(user, mode="off")
+        claude.start()
+        claude.prompt("the car's battery and starter motor need a mechanic")
         judge.switch_on(user, mode="shadow")
         judge.verdicts = {"t/bread": ("yes", 0.9)}
         claude.prompt(ABOUT_BAKING)

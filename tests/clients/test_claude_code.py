@@ -48,7 +48,12 @@ def test_a_way_that_was_rewound_can_fire_again(client, model):
         assert markers(turn(terminal, model, ABOUT_BAKING))["bread"] == 1
         terminal.send("/rewind")
         terminal.wait_for("current")
-        terminal.press(UP, ENTER, ENTER, ERASE_LINE)
+        terminal.press(UP, ENTER)
+        terminal.wait_for("Restore")
+        terminal.press(ENTER)
+        # The rewound prompt is put back in the input line.
+        terminal.wait_for("sourdough")
+        terminal.press(ERASE_LINE)
         assert ABOUT_BAKING not in turn(terminal, model, "something else")
         assert markers(turn(terminal, model, f"so, {ABOUT_BAKING}")) == {"core": 1, "bread": 1}
 

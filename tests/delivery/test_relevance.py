@@ -9,7 +9,7 @@ import pytest
 
 from support.files import write
 from support.judge import KEY, judge_server
-from support.programs import eventually, ways, ways_json
+from support.programs import ways, ways_json
 from ways_runtime.delivery.judge import Judge
 from ways_runtime.delivery.question import JudgeError
 from ways_runtime.install.status import gather_status
@@ -33,17 +33,8 @@ def cold_judge(claude, user):
 
 @pytest.fixture
 def judge(claude, user, cold_judge, engine):
-    """Its client is imported, which on a busy machine can use up a first prompt's time."""
-
-    def is_asked():
-        claude.session += "+"
-        cold_judge.switch_on(user, engine)
-        return not claude.prompt("alpha").ways
-
-    eventually(is_asked, seconds=60)
     claude.session = "session-0"
-    cold_judge.requests.clear()
-    user.forget_events()
+    cold_judge.wait_until_heeded(claude, user, "alpha", engine)
     return cold_judge
 
 

@@ -6,6 +6,7 @@ from contextlib import contextmanager, suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from support.files import write
+from support.programs import eventually
 
 KEY = "sk-test-0123456789abcdef"
 
@@ -24,6 +25,20 @@ class JudgeServer(ThreadingHTTPServer):
         url = f"http://127.0.0.1:{self.server_port}{'' if engine == 'anthropic' else '/v1'}"
         user.configure(f"gate: {{engine: {engine}, mode: {mode}, base_url: '{url}'}}")
         write(user.home / "keys" / engine, f"{KEY}\n")
+
+    def wait_until_heeded(self, claude, user, prompt, engine="anthropic"):
+        """On a busy machine, importing the client can use up a first prompt's time."""
+        session = claude.session
+
+        def blocks_everything():
+            claude.session += "+"
+            self.switch_on(user, engine)
+            return not claude.prompt(prompt).ways
+
+        eventually(blocks_everything, seconds=60)
+        claude.session = session
+        self.requests.clear()
+        user.forget_events()
 
     @property
     def questions(self):
