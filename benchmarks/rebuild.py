@@ -77,5 +77,5 @@ def _multiply(repository: Path) -> None:
                 file.write(json.dumps(row | moved) + "\n")
     # Copies of the right way count as wrong fires, so the accuracy floors cannot hold.
     params = yaml.safe_load((repository / "params.yaml").read_text())
-    params["gate"]["floors"] = {}
+    params["gate"] |= {"floors": {}, "floors_by_kind": {}, "way_floor": 0}
     (repository / "params.yaml").write_text(yaml.safe_dump(params))
