@@ -1,6 +1,8 @@
 import os
 import shutil
 import signal
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import psutil
@@ -88,6 +90,31 @@ def test_a_stopped_resident_is_bypassed_and_then_replaced(claude, resident):
     assert claude.prompt("alpha").ways == ["t/a"]
     assert claude.prompt("alpha").ways == []
     assert residents.running() not in ([], [resident])
+
+
+STUCK_IN_A_TRANSACTION = """
+import pathlib, signal, socket, sqlite3, sys
+from ways_runtime.hooks.residents import take_over
+
+pid_file = next(pathlib.Path().glob("*.pid"))
+with take_over(pid_file), socket.socket(socket.AF_UNIX) as listener:
+    pid_file.with_suffix(".sock").unlink()
+    listener.bind(f"{pid_file.stem}.sock")
+    listener.listen()
+    database = sqlite3.connect(sys.argv[1])
+    database.execute("BEGIN IMMEDIATE")
+    print("stuck", flush=True)
+    signal.alarm(60)
+    signal.pause()
+"""
+
+
+def test_a_resident_stuck_with_the_store_locked_doubles_no_way(claude, user, resident):
+    command = [sys.executable, "-c", STUCK_IN_A_TRANSACTION, user.store]
+    with subprocess.Popen(command, cwd=user.home / "run", stdout=subprocess.PIPE) as stuck:
+        assert stuck.stdout.readline() == b"stuck\n"
+        assert claude.prompt("alpha").ways == ["t/a"]
+        assert claude.prompt("alpha").ways == []
 
 
 def test_a_resident_without_its_socket_is_replaced(claude, user, resident):

@@ -127,8 +127,9 @@ def _ask_resident(call: Call, environment: Environment, started: float) -> bytes
             connection.shutdown(_socket.SHUT_WR)
             reply = connection.recv(1 << 16)
         except TimeoutError:
-            # It is stopped or stuck. Without its socket, the next call replaces it.
+            # It is stopped or stuck, perhaps with the store locked. Its successor will end it.
             posix.unlink(f"{name}.sock")
+            _start_resident(name, environment).close()
             raise
         connection.settimeout(max(started + _RESIDENT_SECONDS - time.time(), 0.01))
         while not reply.endswith(END) and (more := connection.recv(1 << 16)):
