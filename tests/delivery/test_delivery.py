@@ -119,3 +119,24 @@ class TestChecks:
         self.write_check(user, "threshold: 0.5")
         assert claude.bash("ls", "List the files").ways == []
         assert claude.bash("./go", ABOUT_BAKING).ways == ["t/a", "check"]
+
+
+@pytest.mark.parametrize("block_is_written_first", [False, True])
+@pytest.mark.parametrize("next_prompt", ["alpha, then", "alpha now"])
+def test_a_blocked_prompts_way_is_shown_once_more(
+    claude, user, block_is_written_first, next_prompt
+):
+    user.write_way("t/a", "pattern: alpha")
+    claude.prompt("hello")
+    notice = "UserPromptSubmit operation blocked by hook:\nno\n\nOriginal prompt: alpha now"
+    steps = [
+        lambda: claude.send("UserPromptSubmit", prompt="alpha now"),
+        lambda: claude.append({"type": "system", "content": notice}),
+    ]
+    for step in reversed(steps) if block_is_written_first else steps:
+        step()
+    reply = claude.prompt(next_prompt)
+    assert reply.ways == ["t/a"]
+    arrival = {"type": "hook_additional_context", "content": [reply.context]}
+    claude.append({"type": "attachment", "attachment": arrival})
+    assert claude.prompt("alpha again").ways == []

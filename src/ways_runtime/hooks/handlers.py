@@ -19,7 +19,10 @@ def handle(action: event.Action, recipient: Recipient, scripts: Scripts) -> Find
     conversation = recipient.conversation
     if isinstance(action, event.Proposal):
         return Findings()
-    misjudged = arrivals.review(conversation, recipient.transcript, rehearsal=recipient.rehearsal)
+    prompt = action.text if isinstance(action, event.Prompt) else ""
+    misjudged = arrivals.review(
+        conversation, recipient.transcript, prompt, rehearsal=recipient.rehearsal
+    )
     found = Finder(recipient).for_call() if recipient.event.tool_call else Findings()
     found += _find(action, recipient, scripts)
     # A tool call is the first chance to make up for what an earlier event could not know.

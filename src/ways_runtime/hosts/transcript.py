@@ -24,6 +24,10 @@ class Dropped:
 
     call: str = ""
     """Only what was sent ahead of this tool call. Empty for all that was sent at other times."""
+    prompt: str = ""
+    """The prompt that another hook blocked, if that is the cause."""
+    offset: int = 0
+    """Where the transcript tells of that prompt."""
 
 
 @dataclass(frozen=True)

@@ -21,8 +21,13 @@ _DROP = f"FROM markers WHERE {_OWN} AND arrived_offset IS NULL AND call = :call"
 _ERASE = f"FROM markers WHERE {_OWN} AND arrived_offset >= :offset AND NOT instr(:kept, opening)"
 
 
-def review(conversation: Conversation, transcript: Transcript, *, rehearsal: bool) -> str:
-    """Returns the prompt to scan again, if one was scanned against markers that were wrong."""
+def review(
+    conversation: Conversation, transcript: Transcript, prompt: str, *, rehearsal: bool
+) -> str:
+    """Returns the prompt to scan again, if one was scanned against markers that were wrong.
+
+    `prompt` is the one that this call is about, or empty.
+    """
     offset = conversation.state.reviewed_offset
     if offset is None:
         conversation.remember(reviewed_offset=transcript.size)
@@ -31,6 +36,11 @@ def review(conversation: Conversation, transcript: Transcript, *, rehearsal: boo
     if rehearsal:
         # What the transcript says arrived came from some other library.
         news = []
+    for own in news:
+        if prompt and isinstance(own, Dropped) and own.prompt == prompt:
+            # Hooks run side by side, so a quicker one may have blocked this very prompt already.
+            # What this call shows is then lost too, and the next call must read that row again.
+            end = own.offset
     first_position = _first_position(conversation, transcript, offset)
     if not news and not first_position:
         if end != offset:

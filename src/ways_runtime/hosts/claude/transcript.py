@@ -105,7 +105,8 @@ class ClaudeTranscript(LinesTranscript):
         if rows.hook_text(row):
             yield Arrived(rows.hook_text(row), start)
         elif rows.is_withdrawn_prompt(row):
-            yield Dropped()
+            prompt = row.text("content").partition("Original prompt: ")[2]
+            yield Dropped(prompt=own_words(prompt), offset=start)
         elif rows.is_human_turn(row) and "parentUuid" in row.fields:
             yield from self._rewind_before(row, start)
         for result in rows.blocks(row, "tool_result"):
