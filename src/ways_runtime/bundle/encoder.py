@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Protocol
 
@@ -22,6 +23,8 @@ _PADDING_WORTH_A_RUN = 16
 # The runtime keeps the scratch memory of its largest batch for good.
 _TOKENS_IN_A_BATCH = 384
 _MOST_THREADS = 4
+# Long enough to bridge two steps of a run. On a busy machine more takes the core from real work.
+_SPIN_MICROSECONDS = "30"
 
 
 class Encoder(Protocol):
@@ -31,15 +34,21 @@ class Encoder(Protocol):
 
 class OnnxEncoder:
     def __init__(self, folder: Path, *, reproducible: bool = False) -> None:
-        """`reproducible` never pads, so a text's vector has the same bits in any company."""
+        """`reproducible` never pads, so a text's vector has the same bits in any company.
+
+        That makes many small batches, which are quickest side by side with a thread each.
+        Otherwise the threads share each batch, which answers a single text sooner.
+        """
         # Official builds of onnxruntime report usage to their maker, unless told before they load.
         os.environ["ORT_DISABLE_TELEMETRY"] = "1"
         import onnxruntime  # A hook call that embeds nothing never pays for it.
 
+        threads = min(os.cpu_count() or 1, _MOST_THREADS)
         options = onnxruntime.SessionOptions()
         options.log_severity_level = 4
-        options.intra_op_num_threads = min(os.cpu_count() or 1, _MOST_THREADS)
+        options.intra_op_num_threads = 1 if reproducible else threads
         # Workers may spin between a run's steps, but not once it is over.
+        options.add_session_config_entry("session.intra_op.spin_duration_us", _SPIN_MICROSECONDS)
         options.add_session_config_entry("session.force_spinning_stop", "1")
         options.enable_mem_pattern = False
         self._tokenize = load_tokenizer(folder / TOKENIZER)
@@ -48,12 +57,15 @@ class OnnxEncoder:
         )
         self._width = self._session.get_outputs()[0].shape[1]
         self._padding = 0 if reproducible else _PADDING_WORTH_A_RUN
+        self._map = ThreadPoolExecutor(threads).map if reproducible else map
 
     def encode(self, texts: Sequence[str]) -> Floats:
         tokens = list(map(self._tokenize, texts))
         vectors = np.empty((len(texts), self._width), np.float32)
-        for batch in _batches([len(ids) for ids in tokens], self._padding):
-            vectors[batch] = self._run([tokens[index] for index in batch])
+        batches = list(_batches([len(ids) for ids in tokens], self._padding))
+        results = self._map(self._run, ([tokens[index] for index in batch] for batch in batches))
+        for batch, rows in zip(batches, results, strict=True):
+            vectors[batch] = rows
         return vectors
 
     def _run(self, tokens: list[list[int]]) -> Floats:
