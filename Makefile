@@ -1,5 +1,7 @@
 PYTHON ?= python3
 export PATH := $(CURDIR)/.venv/bin:$(PATH)
+# Python compiles the few modules that are used, once. pip would compile all 24,000.
+unexport PYTHONDONTWRITEBYTECODE
 
 INSTALLED := .venv/.installed
 CLIENTS := tests/clients/node_modules/.installed
@@ -32,7 +34,7 @@ bench: repro
 
 $(INSTALLED): pyproject.toml constraints.txt
 	test -x .venv/bin/python || $(PYTHON) -m venv .venv
-	.venv/bin/python -m pip install --quiet -c constraints.txt -e '.[pipeline,judge,dev]'
+	.venv/bin/python -m pip install --quiet --no-compile -c constraints.txt -e '.[pipeline,judge,dev]'
 	touch $@
 
 $(CLIENTS): tests/clients/package.json
