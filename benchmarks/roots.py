@@ -32,6 +32,7 @@ FITTED = "fire_rule: fitted"
 _PROMPT = CASES["One-sentence prompt"]
 _SKILLS = REPOSITORY / "benchmarks/skills/library"
 _START = {"hook_event_name": "SessionStart"}
+_EMBEDDING_ROUNDS = 7
 
 
 def many_skills(scratch: Path) -> Rows:
@@ -86,38 +87,51 @@ def _new_root(scratch: Path, warm: float) -> Rows:
     write_filler(source, 1000, 0, own_bodies=True)
     manifest = Manifest.read(BUNDLE)
     ways = read_tree(Root("user", source)).ways
+    last = max(ways, key=lambda way: way.id)
     texts = [t for way in ways for t in Passages.of(way, TUNED, manifest.text, profile=True).texts]
-    encoder, texts = OnnxEncoder(BUNDLE / TUNED), list(dict.fromkeys(texts))
-    bare = _seconds(partial(encoder.encode, texts))
+    encode_all = partial(OnnxEncoder(BUNDLE / TUNED).encode, list(dict.fromkeys(texts)))
 
     with installed(scratch / "called", FITTED) as installation:
-        installation.reply_to(_START)
-        shutil.copytree(source, scratch / "copy").rename(installation.home / "ways")
+        _add_root(installation, source)
         times = interleaved({"call": action(installation, _PROMPT, "")}, ROUNDS, warm_up=0)["call"]
         p95 = Timing.of(times).p95
         against = f"{p95 / warm:.1f} warm calls; the slowest took {times.max():.0f} ms"
         yield ["A call while 1,000 are embedded, p95", f"{p95:.0f} ms", against]
 
-    with installed(scratch / "uncalled", FITTED) as installation:
-        installation.reply_to(_START)
-        source.rename(installation.home / "ways")
-        cache = VectorCache(installation.home / "cache/vectors.sqlite")
-        last = [max(ways, key=lambda way: way.id).aliases[0].text]
-        took = _until(partial(cache.holds, manifest.lanes[TUNED].fingerprint, last))
-        took += _until(partial(_finds_by_meaning, installation, max(way.id for way in ways)))
-        against = f"{took / bare:.2f}× the bare encoder's {bare:.0f} s"
-        yield ["1,000 new ways, with no calls", f"{took:.0f} s", against]
+    # A shared machine's speed drifts within minutes, so each round has its own bare time.
+    seconds, ratios = [], []
+    for number in range(_EMBEDDING_ROUNDS):
+        with installed(scratch / f"uncalled-{number}", FITTED) as installation:
+            bare = _seconds(encode_all)
+            _add_root(installation, source)
+            cache = VectorCache(installation.home / "cache/vectors.sqlite")
+            fingerprint = manifest.lanes[TUNED].fingerprint
+            took = _until(partial(cache.holds, fingerprint, [last.aliases[0].text]))
+            took += _until(partial(_finds_by_meaning, installation, last.id))
+            seconds.append(took)
+            ratios.append(took / bare)
+    against = f"{np.median(ratios):.2f}× the bare encoder's ({min(ratios):.2f}-{max(ratios):.2f})"
+    yield ["1,000 new ways, with no calls", f"{np.median(seconds):.0f} s", against]
 
+    with installed(scratch / "shared", FITTED) as installation:
+        _add_root(installation, source)
+        installation.ways("match", "embed them")
         installation.ways("stop")
         sizes = []
         for number in range(10):
             project = scratch / f"project-{number}"
             write_filler(project / ".claude/ways", 1, 0)
             own = replace(installation, project=project)
-            _until(partial(_finds_by_meaning, own, ways[-1].id))
+            _until(partial(_finds_by_meaning, own, last.id))
             sizes.append(installation.resident().memory_info().rss / 1e6)
         against = f"{sizes[-1] / sizes[0]:.2f}× the {sizes[0]:.0f} MB of one"
         yield ["Ten projects on those 1,000", f"{sizes[-1]:.0f} MB", against]
+
+
+def _add_root(installation: Installation, source: Path) -> None:
+    """All at once, under a resident that is already running."""
+    installation.reply_to(_START)
+    shutil.copytree(source, installation.home / "incoming").rename(installation.home / "ways")
 
 
 def _until_an_edit_is_live(installation: Installation, number: int) -> float:
