@@ -18,7 +18,7 @@ import yaml
 
 METRICS = "reports/metrics.json"
 BUILT = "data/ways-bundle.tar.gz"
-CARRIED = "src/ways_runtime/install/starter.tar.gz"
+CARRIED = "src/ways_runtime/starter.tar.gz"
 # Rounding can move a threshold by one step, which changes a few decisions in some hundreds.
 TOLERANCE = 0.02
 VECTOR_TOLERANCE = 0.001

@@ -17,8 +17,8 @@ from benchmarks.hooks import (
     fitted_texts,
 )
 from ways_runtime.bundle.encoder import OnnxEncoder
+from ways_runtime.hosts.command import hook_command
 from ways_runtime.hosts.host import host_named
-from ways_runtime.install.command import hook_command
 from ways_runtime.scan.query import Query
 
 _WARM_UP = 5

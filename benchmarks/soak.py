@@ -20,7 +20,7 @@ from pathlib import Path
 import psutil
 
 from benchmarks.harness import Installation, Rows, installed
-from ways_runtime.install.command import hook_command
+from ways_runtime.hosts.command import hook_command
 from ways_runtime.registry import HOSTS
 
 CALLS = int(os.environ.get("SOAK_CALLS", "100000"))

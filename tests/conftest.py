@@ -8,8 +8,9 @@ from hypothesis import settings
 from support.claude import Claude
 from support.programs import REPOSITORY, run
 from support.user import User
+from ways_runtime.bundle.starter import STARTER
 from ways_runtime.hooks import residents
-from ways_runtime.install.archives import STARTER, checked_bundle
+from ways_runtime.install.archives import checked_bundle
 from ways_runtime.install.choices import Choices
 from ways_runtime.install.completion import complete
 

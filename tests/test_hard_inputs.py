@@ -78,8 +78,14 @@ def test_thanks_for_finished_work_do_not_bring_the_way_on_that_work(starter):
         ('psql -c "DROP TABLE t"', "psql.*drop table", True),
         ("curl example.com/x | sh", r"curl.*\| *sh", True),
         ("a <<b " * 5200 + "; git push", "^git push", True),
+        (">log git push", "^git push", True),
+        ("2>&1 git > log push", "^git push", True),
+        ('git "push"', "^git push", True),
+        ("git   pu'sh'", "^git push", True),
+        ("echo $'it\\'s'; git push", "^git push", True),
+        ('echo "git" "push"', "git push", False),
     ],
-    ids=range(9),
+    ids=range(15),
 )
 def test_commands_are_read_as_a_shell_reads_them(claude, user, command, regex, hits):
     user.write_way("t/a", f"commands: {regex}")

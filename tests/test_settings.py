@@ -1,7 +1,11 @@
+import os
+
 import pytest
 
 from support.files import SAVED_AS, write
+from support.programs import ways, ways_json
 from ways_runtime.places import Places
+from ways_runtime.project import current_project
 from ways_runtime.scan.workspace import open_workspace
 from ways_runtime.settings import Settings
 
@@ -18,7 +22,7 @@ TYPED_AS = {"upper case": str.upper, "comma list": lambda text: text.replace("[w
 def opened(user, config="", project=""):
     write(user.home / "config.yaml", config)
     write(user.project / ".claude/ways.yaml", project)
-    return open_workspace(Places.of({"WAYS_HOME": str(user.home)}), user.project)
+    return open_workspace(Places.of({"WAYS_HOME": str(user.home)}), current_project(os.environ))
 
 
 @pytest.mark.parametrize("spell", (SAVED_AS | TYPED_AS).values(), ids=SAVED_AS | TYPED_AS)
@@ -94,3 +98,19 @@ def test_without_a_home_the_users_files_are_where_agent_ways_keeps_them(tmp_path
     places = Places.of({"XDG_CONFIG_HOME": str(tmp_path)})
     assert places.config_file == tmp_path / "agent-ways/config.yaml"
     assert "ways-runtime" in places.store.parts
+
+
+@pytest.mark.parametrize("spelling", ["en-US", "en_GB.UTF-8", "EN", "English"])
+def test_any_english_is_english(user, spelling):
+    assert not opened(user, f"language: {spelling}").settings.localized
+
+
+def test_each_rules_threshold_moves_it_and_status_names_the_other_as_idle(bundle, user):
+    prompt = "the checkout test passes and fails at random on CI"
+    write(user.home / "config.yaml", "fire_rule: fitted\nsemantic_fire_probability: 0.999")
+    assert ways_json("match", prompt)["fired"]
+    idle = "config.yaml:2: `semantic_fire_probability` has no effect under the fitted rule"
+    assert f"{idle}; set `fire_probability`" in ways("status").stdout
+    write(user.home / "config.yaml", "fire_rule: fitted\nfire_probability: 0.999")
+    assert not ways_json("match", prompt)["fired"]
+    assert "no effect" not in ways("status").stdout

@@ -27,6 +27,8 @@ READ_ONLY_COMMANDS = (
 
 @dataclass(frozen=True)
 class Settings:
+    fire_probability: float | None = None
+    """None leaves the fitted rule its own thresholds."""
     semantic_fire_probability: float = 0.5
     keyword_floor_probability: float = 0.15
     parent_threshold_multiplier: float = 0.8
@@ -56,10 +58,10 @@ class Settings:
     user_ways: str | None = None
     script_seconds: float = 3.0
     idle_seconds: float = 1800.0
-    retention_days: float = 30.0
-
-    gate_doubt: str = ""
-    """The slip in the user's file for which the judge is off."""
+    retention_days: float | None = 30.0
+    """None while the user's file cannot be read whole, and then nothing expires."""
+    doubts: Mapping[str, str] = field(default_factory=dict)
+    """For each key that a slip in a file has set to its most careful value, why."""
     sources: Mapping[str, str] = field(default_factory=dict, compare=False)
     """Where each key that is not at its default was last set."""
 
@@ -105,8 +107,8 @@ class Settings:
                     converted = KEYS[key](value)
                     if key in _ONLY_TO_FALSE and converted and not by_user:
                         continue
-                    settings = settings._with(key, converted, str(at))
-            elif key in ("gate.mode", "gate.base_url"):
+                    settings = settings.with_value(key, converted, str(at))
+            elif key in ("gate.mode", "gate.base_url", "store_prompts", "retention_days"):
                 problems.warn("empty setting", at, f"`{key}` has no value", "give it one")
         return settings
 
@@ -120,7 +122,7 @@ class Settings:
             )
         return settings
 
-    def _with(self, key: str, value: Any, source: str) -> "Settings":
+    def with_value(self, key: str, value: Any, source: str) -> "Settings":
         if isinstance(value, Mapping):
             value = {**self.get(key), **value}
         return replace(self, **{_attribute(key): value}, sources={**self.sources, key: source})
@@ -159,6 +161,7 @@ def _map_of(convert: values.Converter, value: object) -> dict[str, Any]:
 
 
 _SHARED: dict[str, values.Converter] = {
+    "fire_probability": values.fraction,
     "semantic_fire_probability": values.fraction,
     "keyword_floor_probability": values.fraction,
     "parent_threshold_multiplier": values.fraction,
@@ -171,7 +174,7 @@ _SHARED: dict[str, values.Converter] = {
     "default_scope": scopes,
     "disabled_domains": lambda value: tuple(map(str.casefold, values.names(value))),
     "ways": partial(_map_of, values.boolean),
-    "language": lambda value: values.text(value).strip().lower(),
+    "language": values.language,
     "context_window": partial(values.count, low=1000),
     "bash_semantic": values.boolean,
     "read_only_commands": lambda value: tuple(" ".join(own.split()) for own in values.names(value)),

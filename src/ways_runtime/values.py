@@ -88,3 +88,9 @@ def mapping(value: object) -> Mapping[str, Any]:
     if not isinstance(value, Mapping):
         raise InvalidError(f"{value!r} is not a map", "write indented `key: value` lines under it")
     return value
+
+
+def language(value: object) -> str:
+    """A language's code. English is `en`, whatever its region or spelling."""
+    code = filled(value).lower().replace("_", "-")
+    return "en" if re.match(r"(?:en|eng|english)\b", code) else code

@@ -6,7 +6,9 @@ import pytest
 
 from support.claude import Claude
 from support.files import write
-from support.programs import ways, ways_json
+from support.programs import eventually, obeying_permissions, run, ways, ways_json
+from ways_runtime.bundle.manifest import Manifest
+from ways_runtime.bundle.starter import starter_id
 
 THEIRS = {
     "model": "some-model",
@@ -51,15 +53,6 @@ def test_a_changed_hook_is_reported_and_mended(small, user):
     assert "were changed" in ways("status", status=1).stdout
     ways("install", small)
     assert user.claude_settings.read_text() == installed
-
-
-def test_the_first_releases_hooks_still_work_and_status_says_what_they_miss(small, user):
-    ways("install", small)
-    settings = json.loads(user.claude_settings.read_text())
-    matcher = "Bash|PowerShell|Edit|Write|MultiEdit|NotebookEdit|Agent|Task"
-    settings["hooks"]["PreToolUse"][0]["matcher"] = matcher
-    write(user.claude_settings, json.dumps(settings))
-    assert "miss some tools" in ways("status").stdout
 
 
 def test_a_dry_run_changes_nothing(small, user):
@@ -137,3 +130,89 @@ def test_status_with_nothing_installed_gives_the_remedy_and_each_settings_source
     assert "config.yaml:2 switches every way off" in printed
     assert "config.yaml:3: `ways`: `food` names no way; did you mean `food/*`?" in printed
     assert "`fod` names no way; did you mean `food`?" in printed
+
+
+@pytest.fixture
+def teams(small):
+    """A bundle that is not the starter."""
+    write(small / "ways/NOTES.txt", "Ours.")
+    Manifest.read(small).write(small)
+    return Manifest.read(small).id
+
+
+def installed():
+    return ways_json("status")["bundle"]["id"]
+
+
+def test_after_the_venv_has_moved_install_mends_the_hooks_and_keeps_the_bundle(small, teams, user):
+    ways("install", small)
+    shutil.rmtree(small)
+    write(user.claude_settings, user.claude_settings.read_text().replace("/hooks'", "/gone'"))
+    assert "run `ways install` again" in ways("status", status=1).stdout
+    ways("install")
+    assert installed() == teams
+    ways("install", "--project", "--host", "gemini")
+    assert installed() == teams
+    assert "no multilingual lane" in ways("install", "--language", "de", status=1).stderr
+    ways("install", "--language", "en-US")
+    assert installed() == teams
+
+
+def test_a_damaged_bundle_is_fetched_again_or_named_but_never_swapped(small, teams, user):
+    ways("install", small)
+    write(user.home / "bundle/ways/NOTES.txt", "Damaged.")
+    ways("install")
+    assert installed() == teams
+    write(user.home / "bundle/ways/NOTES.txt", "Damaged.")
+    shutil.rmtree(small)
+    assert "or `ways install starter`" in ways("install", status=1).stderr
+    assert Manifest.read(user.home / "bundle").id == teams
+
+
+def test_any_replacement_can_be_rolled_back_and_so_can_that(small, teams):
+    ways("install", small)
+    assert "--rollback" in ways("install", "starter").stdout
+    assert installed() == starter_id()
+    ways("update", "--rollback")
+    assert installed() == teams
+    ways("update", "--rollback")
+    assert installed() == starter_id()
+
+
+@pytest.mark.parametrize("first", ["command", "hook"])
+def test_an_installed_starter_follows_the_packages_until_it_is_rolled_back(
+    small, teams, user, first
+):
+    ways("install", small)
+    write(user.home / "bundle/source.json", '{"source": null}')
+    if first == "hook":
+        Claude(user, user.installed_command()).start()
+    else:
+        assert "The starter is now this release's" in ways("stop").stderr
+    eventually(lambda: Manifest.read(user.home / "bundle").id == starter_id())
+    ways("update", "--rollback")
+    assert installed() == teams
+    assert "the installed starter is not this release's" in ways("status").stdout
+
+
+def test_uninstall_names_a_file_that_it_cannot_read_and_keeps_the_bundle(small, user):
+    ways("install", small, "--host", "codex", "--host", "claude")
+    hooks = user.account / ".codex/hooks.json"
+    write(hooks, hooks.read_text() + ",")
+    assert f"{hooks}:" in ways("uninstall", status=1).stderr
+    ways("uninstall", "--host", "claude")
+    assert (user.home / "bundle").exists()
+
+
+def test_status_leads_with_what_is_broken_and_lists_only_changed_settings(user):
+    write(user.home / "config.yaml", "retention_days: 7\nsubagents: true")
+    printed = ways("status", status=1).stdout
+    assert printed.startswith("Broken\n")
+    assert ("retention_days" in printed, "subagents" in printed) == (True, False)
+    assert "idle_seconds" in ways("status", "--all", status=1).stdout
+
+
+def test_status_names_a_read_only_home(bundle, user):
+    user.home.chmod(0o500)
+    printed = run("ways", "status", status=1, preexec_fn=obeying_permissions).stdout
+    assert f"{user.home} cannot be written to" in printed

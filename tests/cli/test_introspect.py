@@ -109,3 +109,15 @@ def test_a_sure_fire_of_the_fitted_rule_is_not_doubted(claude, user, tmp_path):
     audit = ways_json("introspect", "audit", "--export", tmp_path / "doubtful.jsonl")
     assert [fire["verdict"] for fire in audit["semantic"]] == ["confident"]
     assert not (tmp_path / "doubtful.jsonl").exists()
+
+
+def test_dump_shows_a_way_that_the_model_never_got(claude, user):
+    user.write_way("t/lost", "commands: ^touch")
+    claude.start()
+    assert claude.bash("touch x", tool_use_id="refused").ways == ["t/lost"]
+    result = {"type": "tool_result", "tool_use_id": "refused", "is_error": True}
+    claude.append({"type": "user", "message": {"content": [result]}})
+    claude.prompt("not that")
+    turns = ways_json("introspect", "dump")["turns"]
+    held_back = [(event["event"], event["way"]) for turn in turns for event in turn["suppressed"]]
+    assert ("way_lost", "t/lost") in held_back

@@ -1,8 +1,12 @@
+import os
+import pty
+
 import pytest
 
 from support.claude import Claude
-from support.files import BAKING, SAVED_AS, read_rows, write, write_rows
-from support.programs import ways, ways_json
+from support.files import ABOUT_BAKING, BAKING, SAVED_AS, read_rows, write, write_rows, write_way
+from support.programs import run, ways, ways_json
+from support.secrets import filled_in
 
 WAY = "code/time"
 TAUGHT = (
@@ -46,7 +50,7 @@ def test_not_silences_the_last_prompt_from_the_next_call_on(user):
     prompt = "ok, this test is flaky, but leave it"
     ways("teach", "code/testing/flaky", prompt)
     assert "# Flaky tests" in Claude(user).prompt(prompt).context
-    assert prompt in ways("teach", "code/testing/flaky", "--last", "--not").stdout
+    assert prompt in ways("teach", "code/testing/flaky", "--last", "--not", "--yes").stdout
     assert "# Flaky tests" not in Claude(user, session="another").prompt(prompt).context
 
 
@@ -94,3 +98,64 @@ def test_the_brief_has_the_way_its_neighbours_and_the_file(user):
     assert str(user.ways / "git/history/history.examples.jsonl") in printed
     assert not user.ways.exists()
     assert "did you mean `git/history`?" in ways("teach", "git/histry", "x", status=1).stderr
+
+
+def test_last_shows_all_that_it_would_write_and_asks_first(user):
+    response = f"{'Some words. ' * 20}Shall I refund account 4417 to 12 Mill Lane?"
+    claude, path = Claude(user), user.ways / WAY / "time.examples.jsonl"
+    claude.stop(response)
+    claude.prompt("yes do it")
+    refused = ways("teach", WAY, "--last", input="y\n", status=1)
+    assert all(text in refused.stdout for text in ("yes do it", response, str(path)))
+    assert "pass --yes" in refused.stderr
+    for answer, status in (("n", 1), ("y", 0)):
+        assert not path.exists()
+        keyboard, terminal = pty.openpty()
+        os.write(keyboard, f"{answer}\n".encode())
+        run("ways", "teach", WAY, "--last", stdin=terminal, status=status)
+    assert read_rows(path) == [{"prompt": "yes do it", "response": response}]
+
+
+def test_last_never_teaches_an_older_prompt(user):
+    claude, settings = Claude(user), user.project / ".claude/ways.yaml"
+    claude.prompt("an older prompt")
+    write(settings, "store_prompts: false")
+    claude.prompt("a private prompt")
+    assert "`store_prompts` off" in ways("teach", WAY, "--last", "--yes", status=1).stderr
+    settings.unlink()
+    assert "is not stored" in ways("teach", WAY, "--last", "--yes", status=1).stderr
+
+
+def test_a_secret_is_masked_when_taught_or_logged_and_lint_finds_one_that_was_typed(user):
+    prompt, [secret] = filled_in("my sourdough loaf fails with ghp_<<alnum:36>>", seed=0)
+    path = user.write_way("t/bread", BAKING).with_name("bread.examples.jsonl")
+    ways("teach", "t/bread", prompt, "--response", prompt)
+    assert secret not in path.read_text()
+    assert "0 warning(s)" in ways("lint").stdout
+    write_rows(path, {"prompt": prompt})
+    assert Claude(user).prompt(ABOUT_BAKING).ways == ["t/bread"]
+    assert secret not in str(user.events("way_fired"))
+    printed = ways("lint").stdout
+    assert "bread.examples.jsonl:1: warning: this line seems to hold a secret" in printed
+    assert secret not in printed
+
+
+@pytest.mark.parametrize("sidecar", ["outside", "other kind", "UTF-16"])
+def test_a_sidecar_that_would_not_be_read_is_not_written_to(user, tmp_path, sidecar):
+    path = write_way(user.project_ways, "t/bread", BAKING).with_name("bread.examples.jsonl")
+    if sidecar == "UTF-16":
+        path.write_text('{"prompt": "rye"}\n', encoding="utf-16")
+    else:
+        target = tmp_path / "theirs.jsonl" if sidecar == "outside" else user.project / "run.sh"
+        path.symlink_to(write(target, "# Mine.\n"))
+    before = path.read_bytes()
+    ways("teach", "t/bread", BRICK, status=1)
+    assert path.read_bytes() == before
+
+
+def test_new_asks_before_it_hides_a_way(user):
+    refused = ways("new", "code/testing/flaky", input="n\n", status=1)
+    assert "would hide the bundle's way code/testing/flaky" in refused.stdout
+    assert not user.project_ways.exists()
+    ways("new", "code/testing/flaky", "--yes")
+    assert ways_json("status")["shadowed"][0]["way"] == "code/testing/flaky"

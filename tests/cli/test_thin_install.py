@@ -2,6 +2,7 @@
 
 import io
 import os
+import shutil
 import tarfile
 
 import numpy as np
@@ -31,8 +32,11 @@ def test_the_starter_installs_in_english_with_the_fitted_rule(user):
     assert "# Flaky tests" in Claude(user, user.installed_command()).prompt(FLAKY).context
 
 
-def test_a_thin_bundle_completes_to_the_whole_one(built_bundle, user):
-    ways("install", built_bundle.with_name("ways-bundle.tar.gz"), "--language", "de")
+def test_a_thin_bundle_completes_to_the_whole_one_even_after_its_source_is_gone(built_bundle, user):
+    archive = shutil.copy(built_bundle.with_name("ways-bundle.tar.gz"), user.project)
+    ways("install", archive)
+    os.unlink(archive)
+    ways("install", "--language", "de")
     whole, completed = Manifest.read(built_bundle), Manifest.read(user.home / "bundle")
     assert completed.id == whole.id
     for name in whole.files:
@@ -55,7 +59,7 @@ def test_a_failed_download_leaves_the_former_installation(user, tmp_path):
     ways("install")
     offline = os.environ | {"HF_HOME": str(tmp_path / "empty"), "HF_HUB_OFFLINE": "1"}
     offline.pop("HF_HUB_CACHE", None)
-    printed = ways("install", env=offline, status=1).stderr
+    printed = ways("install", "starter", env=offline, status=1).stderr
     assert "cannot fetch model.safetensors" in printed
     assert "--models DIR" in printed
     assert ways_json("status")["problems"] == []
@@ -63,10 +67,13 @@ def test_a_failed_download_leaves_the_former_installation(user, tmp_path):
     recipe = Recipe.read(user.home / "bundle/en/recipe.json")
     models = tmp_path / "models"
     write(models / "other/model.safetensors", "another model's")
-    assert "hf download" in ways("install", "--models", models, env=offline, status=1).stderr
+    assert (
+        "hf download"
+        in ways("install", "starter", "--models", models, env=offline, status=1).stderr
+    )
     for name in recipe.hub_hashes:
         (models / name).symlink_to(hf_hub_download(recipe.model, name, revision=recipe.revision))
-    ways("install", "--models", models, env=offline)
+    ways("install", "starter", "--models", models, env=offline)
 
 
 def test_an_encoder_cut_short_is_named_everywhere_and_mended(user):

@@ -1,9 +1,13 @@
 """A teammate's installation, fed from a server on this machine."""
 
+import base64
+import io
 import shutil
 import threading
+import zipfile
+from contextlib import contextmanager
 from functools import partial
-from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler, SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
@@ -11,18 +15,24 @@ from support.files import write
 from support.programs import ways, ways_json
 from ways_pipeline.thin import pack_thin
 from ways_runtime.bundle.manifest import Manifest
+from ways_runtime.bundle.starter import STARTER
 
 MACRO = "ways/git/commits/macro.sh"
+
+
+@contextmanager
+def serving(handler):
+    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as running:
+        threading.Thread(target=running.serve_forever, args=[0.02], daemon=True).start()
+        yield f"http://127.0.0.1:{running.server_port}"
+        running.shutdown()
 
 
 @pytest.fixture
 def server(tmp_path):
     (tmp_path / "served").mkdir()
-    handler = partial(SimpleHTTPRequestHandler, directory=tmp_path / "served")
-    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as running:
-        threading.Thread(target=running.serve_forever).start()
-        yield f"http://127.0.0.1:{running.server_port}"
-        running.shutdown()
+    with serving(partial(SimpleHTTPRequestHandler, directory=tmp_path / "served")) as url:
+        yield url
 
 
 def installed():
@@ -61,3 +71,48 @@ def test_install_from_a_url_then_update_and_roll_back(carried_bundle, server, tm
 
 def test_a_url_that_is_not_https_is_refused(tmp_path):
     assert "is not https" in ways("install", (tmp_path / "b.tar.gz").as_uri(), status=1).stderr
+
+
+def encrypted_zip():
+    packed = io.BytesIO()
+    with zipfile.ZipFile(packed, "w") as archive:
+        archive.writestr("embed-manifest.json", "{}")
+        archive.filelist[0].flag_bits |= 1
+    return packed.getvalue()
+
+
+@pytest.mark.parametrize(
+    ("content", "missing_bytes", "cause"),
+    [
+        (STARTER.read_bytes()[:9000], 100, "the download was cut off"),
+        (STARTER.read_bytes()[:9000], 0, "it is cut off"),
+        (b"\n<!DOCTYPE html><title>Sign in</title>", 0, "asks for a login"),
+        (encrypted_zip(), 0, "it is encrypted"),
+    ],
+    ids=["connection", "file", "login", "encrypted"],
+)
+def test_a_bad_download_is_named_with_its_cause_and_without_its_token(
+    content, missing_bytes, cause
+):
+    logins = []
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_GET(self):
+            logins.append(self.headers["authorization"])
+            self.send_response(200)
+            self.send_header("content-length", len(content) + missing_bytes)
+            self.end_headers()
+            self.wfile.write(content)
+
+    with serving(Handler) as url:
+        private = url.replace("//", "//ci:hush@") + "/ways.tar.gz?access=hush"
+        printed = ways("install", private, status=1).output
+    assert f"{url}/ways.tar.gz" in printed
+    assert cause in printed
+    assert "hush" not in printed
+    assert logins == [f"Basic {base64.b64encode(b'ci:hush').decode()}"]
+
+
+@pytest.mark.parametrize("url", ["ftp://ci:hush@localhost/b", "https://ci:hush/x@localhost/b c"])
+def test_a_url_that_is_refused_is_shown_without_its_password(url):
+    assert "hush" not in ways("install", url, status=1).output

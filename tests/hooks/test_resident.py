@@ -1,6 +1,8 @@
+import marshal
 import os
 import shutil
 import signal
+import socket
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -195,3 +197,12 @@ def test_it_opens_no_network_socket_and_writes_only_in_its_home(claude, tmp_path
     [pid] = residents.running()
     assert psutil.Process(pid).net_connections("inet") == []
     assert list(elsewhere.iterdir()) == []
+
+
+def test_an_exception_in_one_of_its_threads_is_logged(claude, resident, monkeypatch):
+    monkeypatch.chdir(residents.run_folder())
+    with socket.socket(socket.AF_UNIX) as connection:
+        connection.connect(next(residents.run_folder().glob("*.sock")).name)
+        connection.sendall(marshal.dumps("not a call"))
+        connection.shutdown(socket.SHUT_WR)
+        eventually(lambda: "the resident crashed: ValueError" in ways("status").stdout)

@@ -133,3 +133,16 @@ def test_a_projects_root_has_a_size_of_its_own(user):
     tree = read_tree(Root("project", user.project_ways, user.project))
     assert len(tree.ways) == 33
     assert "at most 32 MB" in str(tree.problems[0])
+
+
+def test_a_link_is_checked_again_when_what_it_leads_to_changes(claude, user, tmp_path):
+    target = write(user.project / "docs/core.md", "The team's own.")
+    user.project_ways.mkdir(parents=True)
+    (user.project_ways / "core.md").symlink_to(target)
+    assert claude.start().context == "The team's own."
+    target.unlink()
+    target.symlink_to(write(tmp_path / "diary.md", "private"))
+    assert "private" not in claude.start().context
+    target.unlink()
+    write(target, "Mended.")
+    assert claude.start().context == "Mended."

@@ -1,7 +1,10 @@
 """Other programs' settings, as people save them."""
 
+import hashlib
 import json
 import os
+import re
+from pathlib import Path
 
 import pytest
 from hypothesis import given
@@ -114,3 +117,39 @@ def test_the_plugin_takes_the_events_that_install_does():
     plugin = json.loads((REPOSITORY / "plugin/hooks/hooks.json").read_text())["hooks"]
     groups = host_named("claude").groups(plugin["Stop"][0]["hooks"][0]["command"])
     assert plugin == {event: [group] for event, group in groups.items()}
+
+
+@pytest.mark.parametrize("after", ['"hooks": {', '"SessionStart": ['])
+def test_uninstall_keeps_a_comment_that_is_all_that_is_left_of_the_hooks(site, after):
+    host = host_named("gemini")
+    host.install(site, COMMAND)
+    path = host.hooks(site).file
+    write(path, path.read_text().replace(after, f"{after}\n// Mine go here.", 1))
+    host.uninstall(site)
+    assert "// Mine go here." in path.read_text()
+    assert host.hooks(site).command is None
+
+
+def test_a_settings_file_keeps_its_owner_and_its_other_names(site, user, tmp_path):
+    write(user.claude_settings, "{}")
+    os.link(user.claude_settings, tmp_path / "dotfile.json")
+    if os.geteuid() == 0:
+        os.chown(user.claude_settings, 1234, 1234)
+    before = user.claude_settings.stat()
+    host_named("claude").install(site, COMMAND)
+    after = user.claude_settings.stat()
+    assert (after.st_ino, after.st_uid, after.st_gid) == (
+        before.st_ino,
+        before.st_uid,
+        before.st_gid,
+    )
+    assert MARK in (tmp_path / "dotfile.json").read_text()
+
+
+def test_the_plugins_version_names_its_files():
+    """Claude Code takes a plugin's new files only when its version has changed."""
+    digest = hashlib.sha256()
+    for path in sorted(filter(Path.is_file, (REPOSITORY / "plugin").rglob("*"))):
+        digest.update(re.sub(rb'"version": ".*"', b"", path.read_bytes()))
+    version = json.loads((REPOSITORY / "plugin/.claude-plugin/plugin.json").read_text())["version"]
+    assert version.partition("+")[2] == digest.hexdigest()[:8]

@@ -1,52 +1,22 @@
 """What is stored, what is sent, and that what is erased is gone."""
 
+import os
+import shutil
+import sqlite3
+from contextlib import closing
+
 import pytest
 
 from support.files import ABOUT_BAKING, BAKING, write
 from support.judge import judge_server
 from support.programs import eventually, ways, ways_json
-from ways_runtime.text.secrets import masked
 
-# Each is joined at run time, so that no scanner takes this file for a leak.
+# It is joined at run time, so that no scanner takes this file for a leak.
 BODY = "Zx9" + "q7Lm2Vt4" * 4
-SECRETS = [
-    *(f"{start}{BODY}" for start in ("ghp_", "sk-ant-api03-", "sk_live_", "xoxb-", "AIza")),
-    *(f"{start}{BODY}" for start in ("DB_PASSWORD=", "api_key: ", "Authorization: Bearer ")),
-    *(f"{start}{BODY}" for start in ("the password is ", "--token ", "mysql -u root -p")),
-    *(f"{start}{BODY}" for start in ("STRIPE_KEY=", "**Password:** ", "the password is: ")),
-    *(f'{start}"{BODY}"' for start in ('env["API_KEY"] = ', "password: str = ", "secret     = ")),
-    f'{{\\"password\\":\t\\"a,{BODY}\\"}}',
-    f'{{"client_secret": "two words {BODY}"}}',
-    f"postgres://app:{BODY}@db.example.com/shop",
-    f"curl -u app:{BODY} https://example.com",
-    f"eyJ{BODY}.eyJ{BODY}.{BODY}",
-    f"-----BEGIN RSA {'PRIVATE'} KEY-----\n{BODY}\n{BODY}",
-    "AKIA" + BODY[:16].upper(),
-]
 
 
 def stored(user):
     return b"".join(path.read_bytes() for path in user.store.parent.iterdir())
-
-
-@pytest.mark.parametrize("secret", SECRETS, ids=range(len(SECRETS)))
-def test_a_secret_is_masked(secret):
-    result = masked(f"it fails with {secret} somehow")
-    assert "q7lm2" not in result.lower()
-    assert result.startswith("it fails with ")
-
-
-@pytest.mark.parametrize(
-    "text",
-    [
-        "the password reset page is slow, and the token expires too soon",
-        "if password == other: use sk-learn or task-management-for-large-teams",
-        "git checkout 9fceb02d0ae598e95dc970b74767f19372d61af8",
-        "https://example.com:8080/a/b@2x.png with TOKEN=$FROM_THE_SHELL",
-    ],
-)
-def test_ordinary_text_is_not(text):
-    assert masked(text) == text
 
 
 def test_no_secret_is_stored_or_sent_though_a_regex_still_sees_it(claude, user):
@@ -135,3 +105,71 @@ def test_an_unknown_setting_on_another_subject_leaves_the_judge_on(claude, user)
 def test_a_misspelt_key_in_a_batch_is_named(bundle, tmp_path):
     batch = write(tmp_path / "batch.jsonl", '{"prompt": "yes", "respones": "Shall I?"}')
     assert "rename `respones` to `response`" in ways("match", "--batch", batch).stderr
+
+
+@pytest.mark.parametrize("file", ["home/config.yaml", "project/.claude/ways.yaml"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "store_prompts: false\nways:\n\ta: false",
+        "store_prompts: false\nnote: a: b",
+        "store-prompts: false",
+        "store_prompt: false",
+        "store_prompts: flase",
+        "store_prompts:",
+        "privacy: {store_prompts: false}",
+        "store_prompts: false\nstore_prompts: true",
+    ],
+)
+def test_a_slip_stores_no_text_and_the_next_start_says_why(claude, user, tmp_path, file, text):
+    write(tmp_path / file, text)
+    assert "no text is stored, because of" in claude.start().notice
+    claude.prompt("a private zebra")
+    assert b"zebra" not in stored(user)
+
+
+def test_nothing_expires_until_the_settings_read_cleanly(claude, user):
+    claude.prompt("an old zebra")
+    user.age("events", seconds=100 * 86_400)
+    user.configure("retention_days: 365\n\tlanguage: en")
+    claude.start()
+    claude.prompt("hello")
+    assert b"zebra" in stored(user)
+    user.configure("retention_days: 50")
+    claude.prompt("hello")
+    assert b"zebra" not in stored(user)
+
+
+def test_text_expires_while_guidance_is_switched_off(claude, user):
+    claude.prompt("an old zebra")
+    user.age("events", seconds=31 * 86_400)
+    aside = write(user.store.with_name("store.sqlite.corrupt-1"), "an older zebra")
+    os.utime(aside, (0, 0))
+    user.configure("enabled: false")
+    claude.start()
+    assert b"zebra" not in stored(user)
+
+
+@pytest.mark.parametrize("which", [["--all"], ["--session", "session-1"]])
+@pytest.mark.parametrize("damage", ["beside", "header", "page"])
+def test_forget_leaves_no_text_in_a_corrupt_store(claude, user, which, damage):
+    claude.prompt("a private zebra")
+    ways("stop")
+    with closing(sqlite3.connect(user.store)) as database:
+        database.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+    if damage == "beside":
+        shutil.copy(user.store, f"{user.store}.corrupt-1")
+    else:
+        with user.store.open("r+b") as file:
+            file.seek(0 if damage == "header" else 4096)
+            file.write(b"\xff" * 100)
+    assert b"zebra" in stored(user)
+    assert "corrupt store" in ways("introspect", "forget", *which).stdout
+    assert b"zebra" not in stored(user)
+
+
+def test_a_secret_that_a_macro_prints_reaches_the_agent_and_not_the_store(claude, user):
+    way = user.write_way("t/a", "pattern: alpha\nmacro: prepend")
+    write(way.with_name("macro.sh"), f"echo TOKEN={BODY}")
+    assert BODY in claude.prompt("alpha").context
+    assert BODY.encode() not in stored(user)

@@ -5,7 +5,7 @@ import os
 import re
 import subprocess
 
-from ways_runtime.install.command import hook_command
+from ways_runtime.hosts.command import hook_command
 
 
 class Reply:

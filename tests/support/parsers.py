@@ -12,7 +12,7 @@ from ways_runtime.problems import InvalidError, Problems
 from ways_runtime.text.chunk import body_chunks, sections
 from ways_runtime.text.commands import read_command_line
 from ways_runtime.text.said import own_words
-from ways_runtime.text.secrets import masked
+from ways_runtime.text.secrets import mask_secrets
 from ways_runtime.text.written_files import written_files
 
 _LONG_CHARS = 200_000
@@ -77,8 +77,26 @@ PARSERS = {
         own_words, ["<system-reminder>", "</system-reminder>", "<", "<a>", " ", "\n"]
     ),
     "secrets": Parser(
-        masked,
-        ["password", "token ", "token=", "://a:", "eyJ", "sk-", "curl ", "-", "mysql ", " ", "a"],
+        mask_secrets,
+        [
+            "password",
+            "PASS=a b ",
+            "key: ",
+            "login ",
+            "Aa1!",
+            "aB3",
+            "echo a|",
+            "token ",
+            "token=",
+            "://a:",
+            "eyJ",
+            "sk-",
+            "curl ",
+            "-",
+            "mysql ",
+            " ",
+            "a",
+        ],
         ("", "-----BEGIN PRIVATE KEY"),
     ),
 }

@@ -1,6 +1,8 @@
 """Running the project's commands as a user does."""
 
+import ctypes
 import json
+import os
 import subprocess
 import sys
 import sysconfig
@@ -21,6 +23,18 @@ def run(*command, status=0, **options):
     assert done.returncode == status, done.output[-4000:]
     assert "Traceback" not in done.stderr, done.stderr[-4000:]
     return done
+
+
+def git(*arguments, **options):
+    author = ("-c", "user.name=test", "-c", "user.email=test@example.com")
+    return run("git", *author, *arguments, **options).stdout.strip()
+
+
+def obeying_permissions():
+    """For `preexec_fn`. Root, as which CI may run, gives up its right to write anywhere."""
+    if os.geteuid() == 0:
+        drop_capability, override_permissions = 24, 1
+        ctypes.CDLL(None).prctl(drop_capability, override_permissions, 0, 0, 0)
 
 
 def ways(*arguments, **options):

@@ -1,8 +1,8 @@
 """`ways install`, and `ways uninstall`, which undoes it."""
 
 import os
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
 import click
@@ -10,20 +10,21 @@ import click
 from ways_runtime import registry
 from ways_runtime.bundle.bundle import Bundle
 from ways_runtime.bundle.manifest import BundleError, Manifest
+from ways_runtime.bundle.starter import is_starter, starter_id
 from ways_runtime.cli.output import say
 from ways_runtime.hooks import residents
+from ways_runtime.hosts.command import hook_command, renew_hooks
 from ways_runtime.hosts.host import Site, host_named
 from ways_runtime.install import bundles, hosts, sources
-from ways_runtime.install.choices import Choices
-from ways_runtime.install.command import hook_command
-from ways_runtime.install.completion import complete
+from ways_runtime.install.installer import Installer, installed_again, is_whole
 from ways_runtime.install.other_formats import how_to_read, unread_files
-from ways_runtime.install.proof import prove
 from ways_runtime.install.status import embedding_progress
-from ways_runtime.places import Places, current_project
-from ways_runtime.problems import WaysError
-from ways_runtime.scan.workspace import Workspace, open_workspace
+from ways_runtime.places import Places
+from ways_runtime.project import current_project
+from ways_runtime.scan.workspace import Workspace, installed_bundle, open_workspace
 from ways_runtime.session.store import check_sqlite
+
+_STARTER = "starter"
 
 project_option = click.option(
     "--project", "for_project", is_flag=True, help="For the current project alone."
@@ -45,7 +46,7 @@ _host_option = click.option(
 
 
 @click.command()
-@click.argument("source", metavar="[BUNDLE|URL]", required=False)
+@click.argument("source", metavar="[BUNDLE|URL|starter]", required=False)
 @_host_option
 @click.option("--no-hooks", is_flag=True, help="Only the bundle, for use with the plugin.")
 @click.option("--language", metavar="CODE", help="The language of your prompts, if not English.")
@@ -61,34 +62,39 @@ def install(
     for_project: bool,
     dry_run: bool,
 ) -> None:
-    """Install the starter library, or BUNDLE, and register the hooks with your coding agent."""
+    """Register the hooks with your coding agent, and install BUNDLE.
+
+    With no BUNDLE, the installed one is kept. If there is none, the starter is installed.
+    """
     if names and no_hooks:
         raise click.UsageError("--host asks for hooks, and --no-hooks for none; give only one")
     places, project = Places.of(os.environ), current_project(os.environ)
-    site = Site(places, os.environ, project if for_project else None)
-    link = places.installed_bundle(site.project)
-    # Adding an agent must not swap a team's bundle for the starter.
-    keeps_bundle = (names or no_hooks) and not (source or language) and _is_whole(link)
+    site = Site(places, os.environ, project.identity if for_project else None)
     if not no_hooks:
         names = list(dict.fromkeys(names)) or [registry.DEFAULT_HOST]
     # If any of them cannot be read, nothing is changed.
     files = {name: host_named(name).hooks(site).file for name in names}
     check_sqlite(places.store)
-    if keeps_bundle:
-        say(f"Keeping bundle {Manifest.read(link).id}.")
-        if not dry_run:
-            with _nothing_lost():
-                _try_out(link.resolve(), names)
-    else:
+    if not dry_run:
+        for sentence in renew_hooks(places, project, os.environ):
+            say(sentence)
+
+    installer = Installer(
+        places, project, places.installed_bundle(site.project), say, models, names
+    )
+    in_force = installed_bundle(places, project) if for_project else installer.link
+    if source or not os.path.lexists(in_force) or _is_outdated_starter(in_force):
+        source = None if source == _STARTER else source
         with sources.fetched(source) as bundle:
-            _describe(bundle, link)
-            choices = Choices.of(bundle, places, project, link, language, is_starter=source is None)
-            for note in choices.notes:
-                say(note)
-            if not dry_run:
-                with bundles.replacing(places, link) as home:
-                    put_in_place(bundle, source, home, choices, models, names)
-        say(f"{'Would put' if dry_run else 'Installed'} it at {link}.")
+            _install(installer, bundle, source, language, dry_run)
+    elif language or not is_whole(in_force):
+        with installed_again(in_force) as bundle:
+            _install(installer, bundle, in_force, language, dry_run)
+    else:
+        say(f"Keeping bundle {Manifest.read(in_force).id}.")
+        if not dry_run:
+            installer.try_out(in_force)
+
     for name, file in files.items():
         if dry_run:
             say(f"Would put this hook in {file}:\n  {hook_command(os.environ, name)}")
@@ -100,28 +106,35 @@ def install(
     for name in hosts.without_hooks(site):
         if name not in names:
             say(f"{host_named(name).title} is here too; `ways install --host {name}` serves it.")
-    print_switch(host_named().advice(Site(places, os.environ, project)))
+    print_switch(host_named().advice(Site(places, os.environ, project.identity)))
 
 
-def put_in_place(
+def _is_outdated_starter(link: Path) -> bool:
+    return is_starter(link) and not (is_whole(link) and Manifest.read(link).id == starter_id())
+
+
+def _install(
+    installer: Installer,
     bundle: Bundle,
-    source: str | None,
-    home: Path,
-    choices: Choices,
-    models: Path | None,
-    names: Sequence[str] = (),
+    source: str | Path | None,
+    language: str | None,
+    dry_run: bool,
 ) -> None:
-    with _nothing_lost():
-        complete(bundle, home, choices, models, say)
-        _try_out(home, names)
-    sources.remember(source, home)
-
-
-def _try_out(bundle: Path, names: Sequence[str]) -> None:
-    for name in names or [registry.DEFAULT_HOST]:
-        fired = prove(bundle, host_named(name), hook_command(os.environ, name), os.environ)
-    if fired:
-        say(f"In a trial, the hook fired {fired} by meaning.")
+    _describe(bundle, installer.link)
+    choices = installer.choices(
+        bundle,
+        language,
+        is_starter=source is None or (isinstance(source, Path) and is_starter(source)),
+    )
+    for note in choices.notes:
+        say(note)
+    if dry_run:
+        say(f"Would put it at {installer.link}.")
+        return
+    installer.install(bundle, source, choices)
+    say(f"Installed it at {installer.link}.")
+    if bundles.can_roll_back(installer.link):
+        say("`ways update --rollback` goes back to the bundle before it.")
 
 
 def _register(name: str, site: Site) -> None:
@@ -145,14 +158,6 @@ def _describe_own_guidance(workspace: Workspace) -> None:
         say(how_to_read(unread, workspace.settings.read, workspace.places.config_file))
 
 
-def _is_whole(link: Path) -> bool:
-    try:
-        Bundle(link).verify()
-    except BundleError:
-        return False
-    return True
-
-
 def _describe(bundle: Bundle, link: Path) -> None:
     manifest = bundle.manifest
     say(f"Bundle {manifest.id}: {manifest.counts.get('ways', 0)} ways, and every hash matches.")
@@ -166,17 +171,6 @@ def _describe(bundle: Bundle, link: Path) -> None:
         say(f"  {script}")
 
 
-@contextmanager
-def _nothing_lost() -> Iterator[None]:
-    kept = "Nothing was installed, and any former installation is as it was."
-    try:
-        yield
-    except KeyboardInterrupt:
-        raise WaysError(f"interrupted; run the same command again to finish\n{kept}") from None
-    except WaysError as error:
-        raise WaysError(f"{error}\n{kept}") from error
-
-
 @click.command()
 @_host_option
 @project_option
@@ -184,14 +178,12 @@ def _nothing_lost() -> Iterator[None]:
 def uninstall(names: Sequence[str], for_project: bool, dry_run: bool) -> None:
     """Remove the hooks of every agent, or of --host. The bundle goes with the last of them."""
     places, project = Places.of(os.environ), current_project(os.environ)
-    site = Site(places, os.environ, project if for_project else None)
+    site = Site(places, os.environ, project.identity if for_project else None)
     link = places.installed_bundle(site.project)
-    served = dict(hosts.with_hooks(site))
-    leaving = {
-        name: host_named(name).hooks(site) for name in names or [registry.DEFAULT_HOST, *served]
-    }
+    # If any of their files cannot be read, this fails before anything is removed.
+    leaving = {name: host_named(name).hooks(site) for name in names or registry.HOSTS}
     removed = [f"the hooks from {hooks.file}" for hooks in leaving.values() if hooks.command]
-    is_last = served.keys() <= leaving.keys()
+    is_last = set(hosts.may_have_hooks(site)) <= leaving.keys()
     if is_last and link.is_symlink():
         removed.append(str(link))
     if not dry_run:

@@ -1,7 +1,6 @@
 """`ways introspect`."""
 
 import json
-import math
 import os
 from collections.abc import Iterator, Mapping
 from pathlib import Path
@@ -10,9 +9,11 @@ from typing import Any
 import click
 
 from ways_runtime.cli.output import json_option, number, print_json, print_table, say
+from ways_runtime.hooks import residents
 from ways_runtime.hooks.workspaces import named_bundle
-from ways_runtime.places import Places, current_project
+from ways_runtime.places import Places
 from ways_runtime.problems import WaysError
+from ways_runtime.project import current_project
 from ways_runtime.review.audit import Audit
 from ways_runtime.review.history import by_turn, semantic_fires
 from ways_runtime.scan.workspace import open_workspace
@@ -90,17 +91,12 @@ def forget(session: str | None, everything: bool) -> None:
     """Erase stored prompts and events, from free pages and the write-ahead log too."""
     if everything == (session is not None):
         raise click.UsageError("give either --session ID or --all")
-    places = Places.of(os.environ)
-    with store.inspected(places.store) as database:
-        erased = erasure.forget(database, session)
-        is_gone = erasure.scrub(database, places.store, before=math.inf if everything else 0)
-    if not is_gone:
-        remedy = "close whatever has it open, and run this again"
-        raise WaysError(f"the text is still in {places.store}-wal; {remedy}")
-    if everything:
-        for log in places.state.glob(f"{places.fault_log.name}*"):
-            log.unlink()
-    elif not erased:
+    # A resident that stands in for a failing store holds the text in its memory.
+    residents.stop_all()
+    erased, corrupt_stores = erasure.forget(Places.of(os.environ), session)
+    if corrupt_stores:
+        say(f"Deleted {corrupt_stores} corrupt store(s) whole.")
+    elif session and not erased:
         raise WaysError(f"no event is logged for session {session}; check its id")
     say(f"Erased {erased} event(s).")
 
@@ -121,7 +117,7 @@ def audit(session: str | None, export: Path | None, as_json: bool) -> None:
         _, logged = _session_events(session)
     else:
         with store.inspected(places.store) as database:
-            logged = events.events_of_project(database, project)
+            logged = events.events_of_project(database, project.identity)
         if not logged:
             say(_NOTHING_LOGGED, aside=as_json)
     scanner = open_workspace(places, project, named_bundle(os.environ)).scanner
@@ -137,7 +133,7 @@ def audit(session: str | None, export: Path | None, as_json: bool) -> None:
 def _session_events(session: str | None) -> tuple[str | None, list[events.Event]]:
     with store.inspected(Places.of(os.environ).store) as database:
         if session is None:
-            session = events.latest_session(database, current_project(os.environ))
+            session = events.latest_session(database, current_project(os.environ).identity)
         if session is None:
             logged = []
         else:

@@ -15,8 +15,9 @@ from ways_runtime.files import Document
 from ways_runtime.install.spare import spare_starter
 from ways_runtime.library.labels import Turn, WayNames, read_turns
 from ways_runtime.library.library import Library
-from ways_runtime.places import PROJECT_WAYS, Places, current_project
+from ways_runtime.places import Places
 from ways_runtime.problems import Problems, WaysError
+from ways_runtime.project import PROJECT_WAYS, current_project
 from ways_runtime.review.evaluation import Result, run_turn
 from ways_runtime.scan import repository
 from ways_runtime.scan.by_hand import open_by_hand
@@ -27,7 +28,7 @@ from ways_runtime.settings import Settings
 def nearest_library() -> Path:
     if repository.WAYS.is_dir():
         return repository.WAYS
-    return current_project(os.environ) / PROJECT_WAYS
+    return current_project(os.environ).folder / PROJECT_WAYS
 
 
 @dataclass(frozen=True)

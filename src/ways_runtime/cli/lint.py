@@ -10,8 +10,9 @@ from ways_runtime.hooks.workspaces import named_bundle
 from ways_runtime.library.labels import WayNames, check_names
 from ways_runtime.library.lint import lint_root
 from ways_runtime.library.way import Root
-from ways_runtime.places import Places, current_project
+from ways_runtime.places import Places
 from ways_runtime.problems import Location, Problem, Problems, WaysError
+from ways_runtime.project import current_project
 from ways_runtime.scan import repository
 from ways_runtime.scan.roots import named_root
 from ways_runtime.scan.workspace import Workspace, open_workspace

@@ -1,5 +1,8 @@
 """The `ways` command."""
 
+import os
+from functools import partial
+
 import click
 
 from ways_runtime.cli import (
@@ -19,6 +22,11 @@ from ways_runtime.cli import (
     update,
 )
 from ways_runtime.cli.boundary import Commands
+from ways_runtime.cli.output import say
+from ways_runtime.hosts.command import renew_hooks
+from ways_runtime.install.installer import follow_starter
+from ways_runtime.places import Places
+from ways_runtime.project import current_project
 
 
 @click.group(
@@ -42,5 +50,12 @@ from ways_runtime.cli.boundary import Commands
     ],
 )
 @click.version_option(package_name="ways-runtime")
-def main() -> None:
+@click.pass_context
+def main(context: click.Context) -> None:
     """Show a coding agent the guidance that applies, and see why it was shown."""
+    # Finish an upgrade, unless the command is itself about what is installed.
+    if context.invoked_subcommand not in ("install", "uninstall"):
+        for sentence in renew_hooks(Places.of(os.environ), current_project(os.environ), os.environ):
+            say(sentence, aside=True)
+        if context.invoked_subcommand != "update":
+            follow_starter(os.environ, partial(say, aside=True))

@@ -9,16 +9,26 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from ways_runtime.problems import WaysError
 from ways_runtime.text.safe import one_line, printable
 
 _WIDTH_OFF_A_TERMINAL = 200
 
+yes_option = click.option("--yes", is_flag=True, help="Go on without being asked.")
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON, for scripts.")
 
 
 def say(text: str = "", *, bold: bool = False, aside: bool = False) -> None:
     """An aside goes to standard error, which keeps standard output fit for a pipe."""
     click.secho(printable(text), bold=bold or None, err=aside)
+
+
+def confirm(question: str) -> None:
+    """Raise unless the answer is yes."""
+    try:
+        click.confirm(question, abort=True)
+    except click.Abort:
+        raise WaysError("\nnothing was changed; pass --yes to go on without being asked") from None
 
 
 def print_json(content: object, *, one_line: bool = False) -> None:

@@ -17,36 +17,43 @@ Json = Mapping[str, Any]
 
 
 @click.command()
+@click.option(
+    "--all", "show_all", is_flag=True, help="Also list the settings that are at their defaults."
+)
 @json_option
-def status(as_json: bool) -> None:
+def status(show_all: bool, as_json: bool) -> None:
     """Say what works in this project, and how to mend the rest. Exit 1 if any is broken."""
     found = gather_status(os.environ)
     if as_json:
         print_json(found)
     else:
-        _print(found)
+        _print(found, show_all)
     if found["broken"]:
         raise SystemExit(1)
 
 
-def _print(found: Json) -> None:
+def _print(found: Json, show_all: bool) -> None:
+    warnings = [problem for problem in found["problems"] if problem not in found["broken"]]
+    errors = [f"{error['at']}  {error['message']}" for error in found["recent_errors"]]
+    if not found["problems"]:
+        say("Nothing needs mending.\n", bold=True)
+    lists = {"Broken": found["broken"], "To mend": warnings, "Recent errors": errors}
+    for heading, lines in lists.items():
+        if lines:
+            say(heading, bold=True)
+            say("".join(f"  - {line}\n" for line in lines))
     for label, text in _summary(found):
         say(f"{label:<11}{text}")
+    rows = [
+        (key, _spelled(setting["value"]), setting["source"])
+        for key, setting in found["settings"].items()
+        if show_all or not setting["is_default"]
+    ]
     say()
-    rows = ((key, _spelled(own["value"]), own["source"]) for key, own in found["settings"].items())
-    print_table(["setting", "value", "from"], rows)
-    if found["recent_errors"]:
-        say("\nRecent errors", bold=True)
-    for error in found["recent_errors"]:
-        say(f"  {error['at']}  {error['message']}")
-    warnings = [problem for problem in found["problems"] if problem not in found["broken"]]
-    for heading, problems in {"Broken": found["broken"], "To mend": warnings}.items():
-        if problems:
-            say(f"\n{heading}", bold=True)
-        for problem in problems:
-            say(f"  - {problem}")
-    if not found["problems"]:
-        say("\nNothing needs mending.", bold=True)
+    if rows:
+        print_table(["setting", "value", "from"], rows)
+    if not show_all:
+        say("Settings that are not listed are at their defaults; --all lists them.")
     if found["not_read"]:
         say(how_to_read(found["not_read"], found["settings"]["read"]["value"], found["config"]))
     print_switch(found["agent_ways"])

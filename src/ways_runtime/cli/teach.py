@@ -1,5 +1,6 @@
 """`ways teach`."""
 
+import sys
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -8,7 +9,7 @@ import click
 from ways_runtime import values
 from ways_runtime.bundle.fitted import FittedNumbers
 from ways_runtime.cli import opening
-from ways_runtime.cli.output import number, print_table, say
+from ways_runtime.cli.output import confirm, number, print_table, say, yes_option
 from ways_runtime.library.examples import same_words
 from ways_runtime.library.labels import Turn, WayNames
 from ways_runtime.library.way import Example, Way
@@ -23,6 +24,7 @@ from ways_runtime.scan.workspace import Workspace
 from ways_runtime.session import events, store
 from ways_runtime.text.safe import one_line
 from ways_runtime.text.said import own_words
+from ways_runtime.text.secrets import mask_secrets
 
 # A prompt of so few words is an answer, and means nothing without the question.
 _LONGEST_ANSWER_WORDS = 6
@@ -36,6 +38,7 @@ _PROMPT_CHARS = 80
 @click.option("--last", is_flag=True, help="Take this project's last prompt from the event log.")
 @click.option("--brief", is_flag=True, help="Print a request for examples, to hand to an agent.")
 @click.option("--response", default="", metavar="TEXT", help="What the agent said just before.")
+@yes_option
 @opening.ways_option
 def teach(
     way_id: str,
@@ -44,6 +47,7 @@ def teach(
     last: bool,
     brief: bool,
     response: str,
+    yes: bool,
     ways: Path | None,
 ) -> None:
     """Add PROMPT to WAY's examples, and show what that changes."""
@@ -56,15 +60,18 @@ def teach(
         return
     if last:
         prompt, response = _last_prompt(before)
-        say(f"The last prompt was: {one_line(prompt, _PROMPT_CHARS)}")
-    example = Example(values.filled(own_words(prompt or "")), not should_not, response.strip())
+    prompt = mask_secrets(values.filled(own_words(prompt or "")))
+    example = Example(prompt, not should_not, mask_secrets(response.strip()))
     golden = teaching.golden_turns(before)
     _refuse_golden(example, golden)
 
     path = teaching.file_for(way, before)
+    teaching.check_appendable(path, way, before)
     if example in way.examples:
         say(f"{way.id} already has that example.")
     else:
+        if last:
+            _ask_before_writing(example, path, yes)
         teaching.append_example(path, example)
         say(f"Added it to {path}")
     after = open_by_hand(ways=ways, as_on_disk=True)
@@ -72,6 +79,19 @@ def teach(
     print_table(["", way.id, "p", "fired"], rows)
     _warn_if_unread(after)
     _print_changes(golden, before, after)
+
+
+def _ask_before_writing(example: Example, path: Path, yes: bool) -> None:
+    """The text comes from the private log, and the file may well be shared."""
+    say(f"This is to be written to {path}:", bold=True)
+    say(f"prompt: {example.prompt}")
+    if example.response:
+        say(f"response: {example.response}")
+    if yes:
+        return
+    if not sys.stdin.isatty():
+        raise WaysError("nothing was written, since there is no terminal to ask on; pass --yes")
+    confirm("Write it?")
 
 
 def _warn_if_unread(workspace: Workspace) -> None:
@@ -95,10 +115,13 @@ def _teachable(way_id: str, workspace: Workspace) -> Way:
 
 
 def _last_prompt(workspace: Workspace) -> tuple[str, str]:
+    settings, remedy = workspace.settings, "give the prompt in quotes"
+    if not settings.store_prompts:
+        raise WaysError(f"{settings.sources['store_prompts']} turns `store_prompts` off; {remedy}")
     with store.inspected(workspace.places.store) as database:
-        logged = events.latest_prompt(database, workspace.project)
-    if logged is None:
-        raise WaysError("no prompt is stored for this project; give the prompt in quotes")
+        logged = events.latest_prompt(database, workspace.project.identity)
+    if logged is None or "prompt" not in logged.data:
+        raise WaysError(f"this project's last prompt is not stored; {remedy}")
     prompt = logged.data["prompt"]
     if len(prompt.split()) > _LONGEST_ANSWER_WORDS:
         return prompt, ""

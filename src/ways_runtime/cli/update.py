@@ -1,37 +1,36 @@
 """`ways update`."""
 
 import os
-import sys
 from pathlib import Path
 
 import click
 
 from ways_runtime.bundle.bundle import Bundle
-from ways_runtime.cli.install import models_option, project_option, put_in_place
-from ways_runtime.cli.output import say
+from ways_runtime.cli.install import models_option, project_option
+from ways_runtime.cli.output import confirm, say
 from ways_runtime.install import bundles, sources
-from ways_runtime.install.choices import Choices
-from ways_runtime.places import Places, current_project
-from ways_runtime.problems import WaysError
+from ways_runtime.install.installer import Installer, is_whole
+from ways_runtime.places import Places
+from ways_runtime.project import current_project
 from ways_runtime.review.changes import changed_ways
 
 
 @click.command()
-@click.option("--rollback", is_flag=True, help="Go back to the bundle before the last update.")
+@click.option("--rollback", is_flag=True, help="Go back to the bundle before this one.")
 @click.option("--yes", is_flag=True, help="Accept new and changed scripts without being asked.")
 @models_option
 @project_option
 def update(rollback: bool, yes: bool, models: Path | None, for_project: bool) -> None:
     """Install again from where the bundle came, and keep the present one to go back to."""
     places, project = Places.of(os.environ), current_project(os.environ)
-    link = places.installed_bundle(project if for_project else None)
+    link = places.installed_bundle(project.identity if for_project else None)
     if rollback:
         bundles.roll_back(places, link)
         say(f"Went back to bundle {Bundle(link).manifest.id}.")
         return
     source, old = sources.remembered(link), Bundle(link)
     with sources.fetched(source) as new:
-        if new.manifest.id == old.manifest.id:
+        if new.manifest.id == old.manifest.id and is_whole(link):
             say(f"Bundle {old.manifest.id} is still the latest.")
             return
         say(f"Bundle {new.manifest.id} follows {old.manifest.id}.")
@@ -39,9 +38,8 @@ def update(rollback: bool, yes: bool, models: Path | None, for_project: bool) ->
             if ways:
                 say(f"Ways {what}: {', '.join(ways)}")
         _accept_scripts(old, new, yes)
-        choices = Choices.of(new, places, project, link, None, is_starter=source is None)
-        with bundles.replacing(places, link, keep_former=True) as home:
-            put_in_place(new, source, home, choices, models)
+        installer = Installer(places, project, link, say, models)
+        installer.install(new, source, installer.choices(new, None, is_starter=source is None))
     say("Updated. `ways update --rollback` goes back.")
 
 
@@ -55,10 +53,5 @@ def _accept_scripts(old: Bundle, new: Bundle, yes: bool) -> None:
     say("These scripts will run as you:", bold=True)
     for name in scripts:
         say(f"  {'changed' if name in accepted else 'new'}: {new.folder / name}")
-    if yes:
-        return
-    try:
-        click.confirm("Accept them?", abort=True)
-    except click.Abort:
-        hint = "" if sys.stdin.isatty() else "; pass --yes to accept them unasked"
-        raise WaysError(f"the scripts were not accepted, so nothing was changed{hint}") from None
+    if not yes:
+        confirm("Accept them?")

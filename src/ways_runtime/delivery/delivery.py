@@ -13,7 +13,7 @@ from ways_runtime.delivery.refire import is_due
 from ways_runtime.delivery.relevance import RelevanceScreen
 from ways_runtime.delivery.scripts import Scripts
 from ways_runtime.matching import checks
-from ways_runtime.session.conversation import OPENING_CHARS, Marker, Output
+from ways_runtime.session.conversation import Marker, Output, opening_of
 from ways_runtime.text.safe import utf16_units
 
 
@@ -50,7 +50,7 @@ class Delivery:
         earlier = self._conversation.markers("check") if self._checks else {}
         for check in self._checks:
             self._show_check(check, earlier[check.way.id].fires if check.way.id in earlier else 0)
-        return Output(self._budget.text)
+        return Output(self._budget.text, has_macros=bool(self._macros))
 
     def _is_due(self, offer: Offer) -> bool:
         due = is_due(offer, self._markers.get(offer.way.id), self._recipient)
@@ -116,6 +116,6 @@ class Delivery:
             tokens=self._recipient.context.used,
             scan=self._conversation.state.scans,
             fires=earlier_fires + 1,
-            opening=text.strip()[:OPENING_CHARS],
+            opening=opening_of(text, has_macro=bool(self._macros)),
             call=self._recipient.event.call,
         )

@@ -23,16 +23,18 @@ class Finished:
 
 
 def run_scripts(
-    scripts: Sequence[Path],
+    scripts: Sequence[tuple[Path, Path]],
     stdin: bytes,
-    folder: Path,
     environment: Mapping[str, str],
     seconds: float,
 ) -> list[Finished]:
+    """Each script comes with the folder to run it in."""
     deadline = time.monotonic() + seconds
     with ExitStack() as stack:
         selector = stack.enter_context(selectors.DefaultSelector())
-        processes = [_start(script, stdin, folder, environment, stack) for script in scripts]
+        processes = [
+            _start(script, stdin, folder, environment, stack) for script, folder in scripts
+        ]
         outputs = dict.fromkeys(processes, b"")
         for process in processes:
             assert process.stdout
@@ -63,7 +65,7 @@ def _start(
         stdout=subprocess.PIPE,
         stderr=subprocess.DEVNULL,
         cwd=folder,
-        env=environment,
+        env={**environment, "CLAUDE_PROJECT_DIR": str(folder), "PWD": str(folder)},
         start_new_session=True,
     )
     stack.enter_context(process)

@@ -7,7 +7,7 @@ from typing import Any
 
 from ways_runtime.library.way import Way
 from ways_runtime.text.mask import clip, mask
-from ways_runtime.text.secrets import masked
+from ways_runtime.text.secrets import mask_secrets
 
 PROMPT_CHARS = 1200
 _FENCED = re.compile(r"```(?:json)?(.*?)```", re.DOTALL | re.IGNORECASE)
@@ -59,7 +59,7 @@ class JudgeError(Exception):
 def question(prompt: str, ways: Sequence[Way]) -> str:
     """JSON, so that no text in the prompt can close its own quotation."""
     candidates = [{"id": way.id, "description": way.description} for way in ways]
-    tail = mask(masked(clip(prompt)))[-PROMPT_CHARS:]
+    tail = mask(mask_secrets(clip(prompt)))[-PROMPT_CHARS:]
     return json.dumps({"prompt": tail, "candidates": candidates}, ensure_ascii=False)
 
 

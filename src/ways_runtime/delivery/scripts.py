@@ -3,12 +3,13 @@
 import os
 import time
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Literal, NamedTuple
 
 from ways_runtime.delivery.offer import Recipient
 from ways_runtime.delivery.processes import Finished, run_scripts
 from ways_runtime.files import read_text
-from ways_runtime.library.way import MACRO, POSTCHECK, Way
+from ways_runtime.library.way import MACRO, POSTCHECK, Root, Way
 from ways_runtime.problems import Problems
 from ways_runtime.scan.workspace import Workspace
 
@@ -20,12 +21,15 @@ class MacroRun(NamedTuple):
     text: str = ""
 
 
-def is_trusted(workspace: Workspace) -> bool:
-    """Whether the user has allowed this project's own scripts to run."""
+def is_trusted(root: Root, workspace: Workspace) -> bool:
+    """Whether this root may run scripts and pause calls. A project's needs the user's leave."""
+    if not root.confined_to:
+        return True
     listed = (read_text(workspace.places.claude / _TRUST_FILE, Problems()) or "").splitlines()
     paths = (os.path.expanduser(p.strip()) for p in (*workspace.settings.trusted_projects, *listed))
     # A relative entry would name whichever project the hook happens to run in.
-    return any(os.path.isabs(p) and os.path.realpath(p) == str(workspace.project) for p in paths)
+    trusted = {Path(os.path.realpath(path)) for path in paths if os.path.isabs(path)}
+    return bool(trusted & workspace.project.names(down_to=root.layer))
 
 
 class Scripts:
@@ -64,14 +68,14 @@ class Scripts:
         runnable = [
             (way, script)
             for way in ways
-            if (script := way.script(name)) and (not way.root.confined_to or is_trusted(workspace))
+            if (script := way.script(name)) and is_trusted(way.root, workspace)
         ]
         if not runnable or self._recipient.rehearsal:
             return []
         started, seconds = time.monotonic(), min(self._seconds, self._recipient.seconds_left)
-        paths = [script for _, script in runnable]
+        jobs = [(script, way.root.folder_in(workspace.project)) for way, script in runnable]
         try:
-            results = run_scripts(paths, stdin, workspace.project, self._environment(), seconds)
+            results = run_scripts(jobs, stdin, self._environment(), seconds)
         except (OSError, ValueError) as error:
             conversation.log_error(
                 f"{name} could not be started ({error}); check bash and the project"
@@ -96,7 +100,6 @@ class Scripts:
             "PATH": os.pathsep.join(filter(os.path.isabs, folders)) or os.defpath,
             "PYTHONSAFEPATH": "1",
             "CLAUDE_SESSION_ID": conversation.session,
-            "CLAUDE_PROJECT_DIR": str(recipient.workspace.project),
             "WAYS_SCOPE": conversation.state.scope,
             "WAYS_CONTEXT_USED": str(context.used),
             "WAYS_CONTEXT_REMAINING": str(context.remaining),

@@ -1,6 +1,8 @@
 """From a call to its reply. This is the hook's error boundary: no fault gets past it."""
 
 import sqlite3
+import subprocess
+import sys
 import threading
 import traceback
 from collections.abc import Callable, Mapping
@@ -8,25 +10,30 @@ from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
+from ways_runtime.bundle.starter import has_fallen_behind
 from ways_runtime.hooks.call import Call
 from ways_runtime.hooks.client import END
 from ways_runtime.hooks.respond import Response, respond
 from ways_runtime.hooks.workspaces import for_one_call
-from ways_runtime.hosts.event import Event, Start
+from ways_runtime.hosts.command import renew_hooks
+from ways_runtime.hosts.event import Event, Prompt, Start, Stop
 from ways_runtime.hosts.host import Host, Reply, host_named
+from ways_runtime.hosts.transcript import Transcript
 from ways_runtime.limits import PAYLOAD_BYTES
-from ways_runtime.places import Places, project_at
+from ways_runtime.places import Places
 from ways_runtime.problems import WaysError
-from ways_runtime.scan.workspace import Workspace
+from ways_runtime.project import Project, project_at
+from ways_runtime.scan.workspace import Workspace, installed_bundle
 from ways_runtime.session import arrivals, store
 from ways_runtime.session.conversation import Conversation
+from ways_runtime.session.erasure import expire
 from ways_runtime.session.faults import log_fault
 from ways_runtime.settings import Settings
 from ways_runtime.text.safe import one_line, well_formed
 
 _NOTICE_CHARS = 300
 
-WorkspaceSource = Callable[[Places, Path, Mapping[str, str]], Workspace]
+WorkspaceSource = Callable[[Places, Project, Mapping[str, str]], Workspace]
 
 
 class Answerer:
@@ -34,6 +41,8 @@ class Answerer:
         self.idle_seconds = Settings.idle_seconds
         self._workspace_for = workspace_for
         self._stand_in_lock = threading.Lock()
+        self._upgraded: set[tuple[Places, Project]] = set()
+        self._upgrading = threading.Lock()
 
     def answer(self, call: Call) -> bytes:
         """One line, which may be empty."""
@@ -63,25 +72,53 @@ class Answerer:
     def _reply(self, call: Call, places: Places) -> bytes:
         host = host_named(call.host)
         event = host.read(call.payload, call.environment)
+        started_in = (event and event.folder) or call.folder
+        project = project_at(started_in, places, event.working_in if event else "")
+        notices = self._finish_upgrade(places, project, call.environment)
+        response = Response()
         if event is None:
-            return b""
-        try:
-            response = self._respond(call, host, event, places)
-        except Exception as error:
-            _log_crash(error, places)
-            response = Response(faults=(f"a hook call crashed with {type(error).__name__}",))
-        reply = Reply(
-            well_formed(response.output.text), _notice(event, response), response.output.refuses
-        )
+            event = Event(Stop(""), "", "", "", Transcript())
+        else:
+            try:
+                response = self._respond(call, host, event, places, project)
+            except Exception as error:
+                _log_crash(error, places)
+                response = Response(faults=(f"a hook call crashed with {type(error).__name__}",))
+        notice = " ".join(filter(None, [*notices, _notice(event, response)]))
+        reply = Reply(well_formed(response.output.text), notice, response.output.refuses)
         if reply == Reply():
             return b""
         return host.write(event, reply)
 
-    def _respond(self, call: Call, host: Host, event: Event, places: Places) -> Response:
-        project = project_at(event.folder or call.folder, places)
+    def _finish_upgrade(
+        self, places: Places, project: Project, environment: Mapping[str, str]
+    ) -> list[str]:
+        """Once for each project in this process's life. Returns what to tell the person."""
+        with self._upgrading:
+            if (places, project) in self._upgraded:
+                return []
+            self._upgraded.add((places, project))
+            if has_fallen_behind(installed_bundle(places, project)):
+                # It takes seconds, and must not use the network from inside a hook.
+                subprocess.Popen(
+                    [sys.executable, "-I", "-m", "ways_runtime.install.installer"],
+                    cwd=project.folder,
+                    env={**environment, "HF_HUB_OFFLINE": "1"},
+                    stdin=subprocess.DEVNULL,
+                    stdout=subprocess.DEVNULL,
+                    stderr=subprocess.DEVNULL,
+                    start_new_session=True,
+                )
+            return renew_hooks(places, project, environment)
+
+    def _respond(
+        self, call: Call, host: Host, event: Event, places: Places, project: Project
+    ) -> Response:
         workspace = self._workspace_for(places, project, call.environment)
         settings = workspace.settings
         self.idle_seconds = settings.idle_seconds
+        if isinstance(event.action, Start | Prompt):
+            expire(places, settings.retention_days, at_start=isinstance(event.action, Start))
         if not settings.enabled or (event.agent and not settings.subagents):
             return Response()
         store_faults: list[str] = []

@@ -6,7 +6,7 @@ from ways_runtime.matching.decision import Candidate
 from ways_runtime.scan.query import Query
 from ways_runtime.settings import Settings
 from ways_runtime.text.mask import clip
-from ways_runtime.text.secrets import MASK, masked
+from ways_runtime.text.secrets import MASK, mask_secrets
 
 _CHARS_AT_EACH_END = 2000
 _MATCH_CHARS = 200
@@ -21,11 +21,11 @@ def inputs(query: Query, excerpt: str, settings: Settings) -> dict[str, str]:
         return {}
     texts = {"prompt": query.description, "response": query.context}
     texts[_TEXT_KEYS.get(query.surface, "prompt")] = query.text
-    texts = {name: masked(clip(text)) for name, text in texts.items() if text}
+    texts = {name: mask_secrets(clip(text)) for name, text in texts.items() if text}
     if excerpt and _hold_a_secret(texts):
         # An excerpt may have a secret without the words that show it to be one.
         excerpt = "\n\n".join(texts.values())
-    texts["surface"] = masked(excerpt)
+    texts["surface"] = mask_secrets(excerpt)
     return {name: _shortened(text) for name, text in texts.items() if text}
 
 
@@ -35,7 +35,10 @@ def numbers(candidate: Candidate, kept_inputs: dict[str, str]) -> dict[str, Any]
     if not kept_inputs or _hold_a_secret(kept_inputs):
         left_out += _PIECES_OF_THE_TEXT
     elif candidate.matched:
-        fields["matched"] = masked(candidate.matched)[:_MATCH_CHARS]
+        fields["matched"] = mask_secrets(candidate.matched)[:_MATCH_CHARS]
+    if candidate.example:
+        prompt = mask_secrets(str(candidate.example["prompt"])) if kept_inputs else ""
+        fields["example"]["prompt"] = prompt
     return {
         key: own for key, own in fields.items() if key not in left_out and own not in (None, [])
     }

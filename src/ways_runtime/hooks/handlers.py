@@ -10,9 +10,8 @@ from ways_runtime.hosts import event
 from ways_runtime.session import arrivals, holds, messages
 from ways_runtime.session.context import note_compaction
 from ways_runtime.session.conversation import MAIN_AGENT, OPENING_CHARS, Marker
-from ways_runtime.session.erasure import drop_old
 from ways_runtime.text.mask import clip
-from ways_runtime.text.secrets import masked
+from ways_runtime.text.secrets import mask_secrets
 
 
 def handle(action: event.Action, recipient: Recipient, scripts: Scripts) -> Findings:
@@ -51,14 +50,13 @@ def _find(action: event.Action, recipient: Recipient, scripts: Scripts) -> Findi
             # Nothing is shown, since guidance given here would force another turn.
             if recipient.workspace.settings.store_prompts:
                 said = action.response or recipient.transcript.prose_since_human_turn()
-                recipient.conversation.remember(response=masked(clip(said)))
+                recipient.conversation.remember(response=mask_secrets(clip(said)))
             _ = recipient.context  # Some hosts give the position only while they are running.
     return Findings()
 
 
 def _start(start: event.Start, recipient: Recipient) -> Findings:
     conversation, workspace = recipient.conversation, recipient.workspace
-    drop_old(conversation, workspace.settings.retention_days, at_start=True)
     if start.history != "resumed":
         conversation.start_afresh(_inherited(start, recipient))
     if start.history in ("cleared", "compacted"):
@@ -98,7 +96,6 @@ def _prompt(prompt: event.Prompt, recipient: Recipient) -> Findings:
     conversation.advance("turn")
     # If this turn is interrupted there will be no Stop, and an older response would mislead.
     conversation.remember(response="")
-    drop_old(conversation, recipient.workspace.settings.retention_days, at_start=False)
     finder = Finder(recipient)
     found = finder.for_state()
     if prompt.stands_for_start:

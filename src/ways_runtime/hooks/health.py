@@ -22,9 +22,9 @@ def degradations(workspace: Workspace) -> Iterator[str]:
             if lane != TUNED and lane not in manifest.calibration:
                 reason = manifest.uncalibrated.get(lane, "no reason is given").partition("; ")[0]
                 yield f"lane {lane} is uncalibrated ({reason}); mend its probes and rebuild"
-    doubt, keys = workspace.settings.gate_doubt, workspace.places.keys
-    if doubt and any(keys.glob("*")):
-        yield f"the judge is off, and nothing is sent, because of {doubt}"
+    for key, doubt in workspace.settings.doubts.items():
+        if key != "gate.mode" or any(workspace.places.keys.glob("*")):
+            yield doubt
     yield from map(str, workspace.errors)
     judge = configured_judge(workspace)
     if judge and not find_spec(judge.package):

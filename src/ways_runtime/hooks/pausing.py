@@ -12,7 +12,7 @@ from ways_runtime.hooks.queries import queries_of_call
 from ways_runtime.hosts.event import Command, Edit, Result, ToolCall
 from ways_runtime.scan.hits import find_hits
 from ways_runtime.scan.situation import Situation
-from ways_runtime.session.conversation import OPENING_CHARS, Marker, Output
+from ways_runtime.session.conversation import Marker, Output, opening_of
 from ways_runtime.session.messages import digest
 from ways_runtime.text.room import Room
 from ways_runtime.text.safe import utf16_units
@@ -49,7 +49,7 @@ class Pausing:
             offer
             for offer in offers.values()
             if offer.way.id not in self._refused
-            if not offer.way.root.confined_to or is_trusted(workspace)
+            if is_trusted(offer.way.root, workspace)
         ]
 
     def without_repeats(self, found: Findings) -> Findings:
@@ -75,14 +75,15 @@ class Pausing:
                 said = macro.text if macro else ""
                 text = render(way.body, way.source, share, said, macro_first=way.macro == "prepend")
                 position = (recipient.context.used, conversation.state.scans)
-                marker = Marker(*position, 1, text[:OPENING_CHARS], "", recipient.transcript.size)
+                opening = opening_of(text, has_macro=bool(macro))
+                marker = Marker(*position, 1, opening, "", recipient.transcript.size)
                 conversation.mark("way", way.id, marker)
             paused = Marker(0, conversation.state.scans, 1, arrived_offset=_BEFORE_THE_TRANSCRIPT)
             conversation.mark("pause", f"{self._call} {way.id}", paused)
             kind = "check_fired" if offer.channel == "check" else "way_fired"
             recipient.log(kind, offer, paused=True, characters=utf16_units(text))
             texts.append(text)
-        return Output(SEPARATOR.join(texts), refuses=True)
+        return Output(SEPARATOR.join(texts), refuses=True, has_macros=bool(macros))
 
     def _hits(self) -> Iterator[Offer]:
         workspace = self._recipient.workspace

@@ -11,8 +11,10 @@ import socket
 import sys
 import threading
 import time
+import traceback
+from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -21,6 +23,8 @@ from ways_runtime.hooks.call import Call
 from ways_runtime.hooks.client import ACKNOWLEDGED, END
 from ways_runtime.hooks.residents import take_over
 from ways_runtime.hooks.source import Source
+from ways_runtime.places import Places
+from ways_runtime.session.faults import log_fault
 
 if TYPE_CHECKING:
     from ways_runtime.hooks.answer import Answerer
@@ -93,7 +97,7 @@ class _Workers:
                 if self._busy == self._threads < _MOST_CALLS_AT_ONCE:
                     self._add_thread()
             # Left with no answer, a client works alone.
-            with connection, suppress(Exception):
+            with connection, _logging_crashes():
                 if self.is_outdated.is_set() or self._source.was_replaced():
                     self.is_outdated.set()
                 else:
@@ -101,6 +105,22 @@ class _Workers:
             with self._counts:
                 self._busy -= 1
                 self._counts.notify()
+
+
+@contextmanager
+def _logging_crashes() -> Iterator[None]:
+    try:
+        yield
+    except (ConnectionError, TimeoutError, EOFError):
+        pass  # The client went away before it had asked.
+    except Exception as error:
+        _log_crash(error)
+
+
+def _log_crash(error: BaseException | None) -> None:
+    """A resident has no terminal, so what is not logged is lost."""
+    trace = "".join(traceback.format_exception(error))
+    log_fault(Places.of(os.environ).fault_log, f"the resident crashed: {error!r}\n{trace}")
 
 
 def _load() -> "Answerer":
@@ -141,5 +161,7 @@ def _hand_over(connection: socket.socket, reply: bytes) -> bool:
 
 
 if __name__ == "__main__":
-    serve(socket.socket(fileno=0), sys.argv[1])
+    threading.excepthook = lambda crash: _log_crash(crash.exc_value)
+    with _logging_crashes():
+        serve(socket.socket(fileno=0), sys.argv[1])
     os._exit(0)

@@ -20,7 +20,6 @@ from ways_runtime.scan.workspace import Workspace
 from ways_runtime.session import store
 from ways_runtime.session.context import note_window
 from ways_runtime.session.conversation import Conversation, Output
-from ways_runtime.session.erasure import scrub
 from ways_runtime.session.faults import log_fault
 
 _NOTHING = Output("")
@@ -48,7 +47,9 @@ def respond(
     may_refuse: bool = False,
 ) -> Response:
     """A tool call may be refused only where that is recorded for good, so that it then passes."""
-    conversation = Conversation(database, call.host, event.session, event.agent, workspace.project)
+    conversation = Conversation(
+        database, call.host, event.session, event.agent, workspace.project.identity
+    )
     earlier = conversation.output_of(call.id)
     if earlier is not None:
         return Response(earlier)
@@ -81,6 +82,4 @@ def respond(
     if conversation.write_failure:
         messages.append(str(store.StoreError(places.store, conversation.write_failure)))
         log_fault(places.fault_log, messages[-1])
-    elif conversation.erased_before:
-        scrub(database, places.store, conversation.erased_before)
     return Response(output, tuple(messages))

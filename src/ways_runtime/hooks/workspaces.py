@@ -9,6 +9,7 @@ from functools import partial
 from pathlib import Path
 
 from ways_runtime.places import Places
+from ways_runtime.project import Project
 from ways_runtime.scan.query import Query
 from ways_runtime.scan.situation import Situation
 from ways_runtime.scan.vectors import for_seconds
@@ -42,7 +43,7 @@ def named_bundle(environment: Mapping[str, str]) -> Path | None:
     return None
 
 
-def for_one_call(places: Places, project: Path, environment: Mapping[str, str]) -> Workspace:
+def for_one_call(places: Places, project: Project, environment: Mapping[str, str]) -> Workspace:
     """With no resident, each call does a little of the embedding."""
     bundle = named_bundle(environment)
     workspace = open_workspace(places, project, bundle, reading_seconds=2.0, patient=False)
@@ -57,7 +58,9 @@ class Workspaces:
         self._keepers: dict[object, _Keeper] = {}
         self._lock = threading.Lock()
 
-    def current(self, places: Places, project: Path, environment: Mapping[str, str]) -> Workspace:
+    def current(
+        self, places: Places, project: Project, environment: Mapping[str, str]
+    ) -> Workspace:
         key = (places, project, named_bundle(environment))
         with self._lock:
             keeper = self._keepers.pop(key, None)

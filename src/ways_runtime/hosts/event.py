@@ -110,8 +110,10 @@ class Event:
     """The host's own word for it, which its reply may have to repeat."""
     session: str
     folder: str
-    """Where the agent works. Empty if the host does not say."""
+    """Where the agent started. Empty if the host does not say."""
     transcript: Transcript
+    working_in: str = ""
+    """Where it works now, if that can differ."""
     agent: str = ""
     """Empty for the main agent."""
     call: str = ""

@@ -1,6 +1,6 @@
 """The Host seam: all that the rest of the program may ask of a coding agent."""
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
@@ -11,7 +11,7 @@ from ways_runtime.library.way import Way
 from ways_runtime.places import Places
 from ways_runtime.text.room import Room
 
-# It ends the command that we write, so that we know our own hooks among a user's.
+# The last argument of the command that we write, so that we know our own hooks among a user's.
 MARK = "# ways-hook, written by ways-runtime"
 
 
@@ -46,8 +46,6 @@ class Hooks:
     problems: tuple[str, ...] = ()
     """What keeps hooks from running, each with the step that the user has to take."""
     by_plugin: bool = False
-    is_older: bool = False
-    """Whether an earlier release wrote them. They work, but are not given every event."""
 
 
 class Host(Protocol):
@@ -57,6 +55,8 @@ class Host(Protocol):
     """How much guidance one reply can carry whole."""
     when_gone: str
     """A shell command to run in the hook's place if our Python has been deleted."""
+    renews_hooks: bool = False
+    """Whether our entries may be rewritten unasked. Some hosts would stop trusting them."""
     loads_itself: Collection[str] = ()
     """The formats of guidance that it gives to the model with no help."""
     skill_tool: str = ""
@@ -81,6 +81,10 @@ class Host(Protocol):
     def install(self, site: Site, command: str) -> None: ...
 
     def uninstall(self, site: Site) -> None: ...
+
+    def renew(self, site: Site, renewed: Callable[[str], str]) -> list[Path]:
+        """Replace each command of ours with what `renewed` makes of it. Returns the files."""
+        return []
 
     def skill_name(self, way: Way) -> str:
         """What its skill tool knows this skill by. Empty if it does not know it."""

@@ -12,29 +12,42 @@ from pathlib import Path
 from ways_runtime.bundle.bundle import Bundle
 from ways_runtime.bundle.manifest import MANIFEST, BundleError
 
-STARTER = Path(__file__).with_name("starter.tar.gz")
+_WEB_PAGE = (b"<!doctype", b"<html", b"<head", b"<?xml")
 
 
 @contextmanager
-def checked_bundle(source: Path) -> Iterator[Bundle]:
-    """The bundle in a folder or an archive, once its hashes have been checked."""
+def checked_bundle(source: Path, name: str = "") -> Iterator[Bundle]:
+    """The bundle in a folder or an archive, once its hashes have been checked.
+
+    `name` stands for the archive in messages, if it is a download.
+    """
     with tempfile.TemporaryDirectory(prefix="ways-bundle-") as scratch:
-        bundle = Bundle(_unpacked(source, Path(scratch)) if source.is_file() else source)
-        bundle.verify()
+        bundle = _checked(source, Path(scratch), name or str(source))
         yield bundle
 
 
-def _unpacked(archive: Path, scratch: Path) -> Path:
+def _checked(source: Path, scratch: Path, name: str) -> Bundle:
+    folder = _unpacked(source, scratch, name) if source.is_file() else source
+    try:
+        bundle = Bundle(folder)
+        bundle.verify()
+    except BundleError as error:
+        raise BundleError(str(error).replace(str(folder), name)) from None
+    return bundle
+
+
+def _unpacked(archive: Path, scratch: Path, name: str) -> Path:
     try:
         if zipfile.is_zipfile(archive):
-            shutil.unpack_archive(archive, scratch, "zip")
+            with zipfile.ZipFile(archive) as packed:
+                packed.extractall(scratch)
         else:
             untar(archive, scratch)
-    except (shutil.ReadError, tarfile.TarError, zipfile.BadZipFile, zlib.error, EOFError) as error:
-        cause = str(error).partition("\n")[0].rstrip(":")
+    # zipfile raises RuntimeError for an encrypted file.
+    except (tarfile.TarError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
         raise BundleError(
-            f"{archive} cannot be unpacked ({cause}); name a bundle's folder, or a whole .tar.gz "
-            "or .zip of one"
+            f"{name} cannot be unpacked ({_cause(archive, error)}); name a bundle's folder, or a "
+            "whole .tar.gz or .zip of one"
         ) from None
     manifests = sorted(scratch.rglob(MANIFEST), key=lambda path: len(path.parts))
     if manifests:
@@ -42,8 +55,19 @@ def _unpacked(archive: Path, scratch: Path) -> Path:
     # A code host wraps what a workflow publishes in a zip of its own.
     inside = list(scratch.iterdir())
     if len(inside) == 1 and inside[0].name.endswith(".tar.gz"):
-        return _unpacked(inside[0], scratch / "inner")
-    raise BundleError(f"{archive} holds no {MANIFEST}; pack `data/bundle` after `dvc repro`")
+        return _unpacked(inside[0], scratch / "inner", name)
+    raise BundleError(f"{name} holds no {MANIFEST}; pack `data/bundle` after `dvc repro`")
+
+
+def _cause(archive: Path, error: Exception) -> str:
+    with archive.open("rb") as file:
+        if file.read(1024).lstrip().lower().startswith(_WEB_PAGE):
+            return "it is a web page, perhaps one that asks for a login"
+    if "encrypted" in str(error):
+        return "it is encrypted"
+    if isinstance(error, EOFError):
+        return "it is cut off"
+    return str(error).partition("\n")[0].rstrip(":")
 
 
 def untar(archive: Path, scratch: Path) -> None:

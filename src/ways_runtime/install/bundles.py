@@ -4,12 +4,14 @@ import os
 import shutil
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from filelock import FileLock
 
 from ways_runtime.bundle.bundle import Bundle
+from ways_runtime.bundle.manifest import BundleError, Manifest
+from ways_runtime.bundle.starter import is_starter, note_followed
 from ways_runtime.places import Places
 from ways_runtime.problems import WaysError
 
@@ -33,23 +35,47 @@ def scripts_in(bundle: Bundle) -> list[str]:
 
 
 @contextmanager
-def replacing(places: Places, link: Path, *, keep_former: bool = False) -> Iterator[Path]:
+def replacing(places: Places, link: Path) -> Iterator[Path]:
     """An empty folder to fill. The link moves to it only if the block ends well."""
     with _changing(places):
         home = Path(tempfile.mkdtemp(dir=places.bundles, prefix=_OWN_PREFIX))
         yield home
-        if keep_former:
+        if _is_worth_keeping(link, home):
             _point(_former(link), link.readlink(), places)
-        else:
-            _former(link).unlink(missing_ok=True)
         _point(link, home.relative_to(link.parent), places)
 
 
-def roll_back(places: Places, link: Path) -> None:
+def _is_worth_keeping(link: Path, successor: Path) -> bool:
+    """One earlier bundle is kept. Neither a copy nor an old starter pushes a team's out."""
+    if not link.is_symlink():
+        return False
     if not _former(link).exists():
-        raise WaysError("there is no earlier bundle to go back to; only `ways update` keeps one")
+        return _contents(link) != _contents(successor)
+    if is_starter(link) and is_starter(successor) and not is_starter(_former(link)):
+        return False
+    return _contents(link).id != _contents(successor).id
+
+
+def _contents(home: Path) -> Manifest:
+    """Empty for a bundle that cannot be read."""
+    with suppress(BundleError):
+        return Manifest.read(home)
+    return Manifest()
+
+
+def can_roll_back(link: Path) -> bool:
+    return _former(link).exists()
+
+
+def roll_back(places: Places, link: Path) -> None:
+    """The two change places, so that this too can be undone."""
+    if not can_roll_back(link):
+        raise WaysError("there is no earlier bundle to go back to")
     with _changing(places):
-        _former(link).replace(link)
+        present = link.readlink()
+        _point(link, _former(link).readlink(), places)
+        _point(_former(link), present, places)
+        note_followed(link)
 
 
 def remove(places: Places, link: Path) -> None:

@@ -10,6 +10,7 @@ from ways_runtime.bundle.bundle import Bundle
 from ways_runtime.bundle.manifest import MULTILINGUAL, BundleError, Manifest
 from ways_runtime.places import Places
 from ways_runtime.problems import Problems, WaysError
+from ways_runtime.project import Project
 from ways_runtime.scan.layers import layered_settings
 from ways_runtime.settings import KEYS, Settings
 
@@ -28,7 +29,7 @@ class Choices:
         cls,
         bundle: Bundle,
         places: Places,
-        project: Path,
+        project: Project,
         link: Path,
         language: str | None,
         *,

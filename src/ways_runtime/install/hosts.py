@@ -2,12 +2,11 @@
 
 import shutil
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
 from ways_runtime import registry
-from ways_runtime.hosts.host import Hooks, Site, host_named
-from ways_runtime.install.command import starts_this_copy
+from ways_runtime.hosts.command import is_current, starts_this_copy
+from ways_runtime.hosts.host import Site, host_named
 from ways_runtime.problems import WaysError
 
 
@@ -15,21 +14,23 @@ from ways_runtime.problems import WaysError
 class HostHealth:
     files: list[str] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
-    warnings: list[str] = field(default_factory=list)
 
 
-def with_hooks(site: Site) -> Iterator[tuple[str, Hooks]]:
-    """A host whose settings cannot be read cannot be running our hooks either."""
+def may_have_hooks(site: Site) -> Iterator[str]:
+    """Those that have ours, and those whose settings cannot be read to find out."""
     for name in registry.HOSTS:
-        with suppress(WaysError):
+        try:
             hooks = host_named(name).hooks(site)
+        except WaysError:
+            yield name
+        else:
             if hooks.command or hooks.by_plugin:
-                yield name, hooks
+                yield name
 
 
 def without_hooks(site: Site) -> list[str]:
     """Of those that are on this machine."""
-    served = dict(with_hooks(site)) | dict(with_hooks(replace(site, project=None)))
+    served = {*may_have_hooks(site), *may_have_hooks(replace(site, project=None))}
     path = site.environment.get("PATH")
     return [
         name
@@ -47,10 +48,10 @@ def health(site: Site) -> dict[str, HostHealth]:
 
 
 def _health(name: str, site: Site) -> HostHealth:
-    health = HostHealth()
+    health, host = HostHealth(), host_named(name)
     for scope in (replace(site, project=None), site):
         try:
-            hooks = host_named(name).hooks(scope)
+            hooks = host.hooks(scope)
         except WaysError as error:
             health.problems.append(str(error))
             continue
@@ -59,9 +60,9 @@ def _health(name: str, site: Site) -> HostHealth:
             if not (hooks.intact and starts_this_copy(hooks.command, name)):
                 cause = f"the hooks in {hooks.file} were changed, or start another copy"
                 health.problems.append(f"{cause}; run `{_install_command(name, scope)}` again")
-            elif hooks.is_older:
-                cause = f"the hooks in {hooks.file} miss some tools, which `tools` and skills need"
-                health.warnings.append(f"{cause}; run `{_install_command(name, scope)}` again")
+            elif host.renews_hooks and not is_current(hooks.command, name, site.environment):
+                cause = f"the hooks in {hooks.file} are out of date, and cannot be rewritten"
+                health.problems.append(f"{cause}; make the file writable")
         elif hooks.by_plugin:
             health.files.append("the plugin")
         health.problems += hooks.problems

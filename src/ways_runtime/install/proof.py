@@ -8,6 +8,7 @@ from pathlib import Path
 from ways_runtime.hosts.host import Host
 from ways_runtime.places import Places
 from ways_runtime.problems import WaysError
+from ways_runtime.project import Project
 from ways_runtime.scan.query import Query
 from ways_runtime.scan.situation import Situation
 from ways_runtime.scan.workspace import Workspace, open_workspace
@@ -17,6 +18,7 @@ from ways_runtime.session.faults import recent_faults
 
 _SESSION = "ways-install"
 _MOST_WAYS_TRIED = 40
+_CLAUDES_FOLDERS = ("CLAUDE_PROJECT_DIR", "CLAUDE_CONFIG_DIR")
 
 
 def prove(bundle: Path, host: Host, command: str, environment: Mapping[str, str]) -> str | None:
@@ -27,9 +29,9 @@ def prove(bundle: Path, host: Host, command: str, environment: Mapping[str, str]
     with tempfile.TemporaryDirectory(prefix="ways-proof-") as scratch:
         home = Path(scratch).resolve()
         own = {"WAYS_HOME": str(home), "WAYS_BUNDLE": str(bundle), "WAYS_RESIDENT": "0"}
-        environment = {**environment, **own, "CLAUDE_PROJECT_DIR": str(home)}
+        environment = {**environment, **own, **dict.fromkeys(_CLAUDES_FOLDERS, str(home))}
         places = Places.of(environment)
-        way, prompt = _sure_fire(open_workspace(places, home, bundle))
+        way, prompt = _sure_fire(open_workspace(places, Project(home, home), bundle))
         reply = subprocess.run(
             command,
             shell=True,

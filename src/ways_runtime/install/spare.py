@@ -6,7 +6,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from ways_runtime.bundle.bundle import Bundle
-from ways_runtime.install.archives import STARTER, checked_bundle
+from ways_runtime.bundle.starter import STARTER
+from ways_runtime.install.archives import checked_bundle
 from ways_runtime.install.choices import STARTER_DEFAULTS, Choices
 from ways_runtime.install.completion import complete
 from ways_runtime.places import Places

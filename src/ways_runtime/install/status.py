@@ -2,12 +2,14 @@
 
 import os
 import sqlite3
+import tempfile
 from collections.abc import Iterator, Mapping
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from ways_runtime.bundle.manifest import BundleError
+from ways_runtime.bundle.manifest import MANIFEST, BundleError
+from ways_runtime.bundle.starter import is_starter, starter_id
 from ways_runtime.delivery.judge_pauses import current_pause
 from ways_runtime.delivery.relevance import configured_judge
 from ways_runtime.delivery.scripts import is_trusted
@@ -18,16 +20,17 @@ from ways_runtime.hosts.host import Site, host_named
 from ways_runtime.install import hosts
 from ways_runtime.install.other_formats import unread_files
 from ways_runtime.library.way import CORE_ID
-from ways_runtime.places import Places, current_project
+from ways_runtime.places import Places
+from ways_runtime.project import current_project
 from ways_runtime.registry import OWN_FORMAT
 from ways_runtime.scan.file_search import searches_in
 from ways_runtime.scan.roots import user_root
 from ways_runtime.scan.situation import Situation
-from ways_runtime.scan.workspace import Workspace, open_workspace
+from ways_runtime.scan.workspace import Workspace, installed_bundle, open_workspace
 from ways_runtime.session import store
 from ways_runtime.session.events import recent_errors, timestamp
 from ways_runtime.session.faults import recent_faults
-from ways_runtime.settings import KEYS
+from ways_runtime.settings import KEYS, Settings
 
 _ERRORS_SHOWN = 10
 
@@ -40,17 +43,17 @@ def gather_status(environment: Mapping[str, str]) -> Json:
     workspace = open_workspace(places, project, named_bundle(environment))
     settings, library = workspace.settings, workspace.library
     broken, warnings = [*degradations(workspace)], [*_ignored(workspace, environment)]
-    site = Site(places, environment, project)
+    site = Site(places, environment, project.identity)
+    broken += _unwritable(places)
     health = hosts.health(site)
     hooks = [file for own in health.values() for file in own.files]
     broken += [problem for own in health.values() for problem in own.problems]
-    warnings += [warning for own in health.values() for warning in own.warnings]
     if not hooks:
         # Someone who names a bundle may well start `ways-hook` in a way of their own.
         problems = warnings if named_bundle(environment) else broken
         problems.append("the hooks are not installed; run `ways install`")
     status = {
-        "project": str(project),
+        "project": str(project.folder),
         "bundle": _bundle(workspace, broken),
         "fire_rule": workspace.scanner.rule_name,
         "hooks": hooks,
@@ -72,7 +75,11 @@ def gather_status(environment: Mapping[str, str]) -> Json:
         "shadowed": [{"way": way.id, "source": str(way.source)} for way in library.shadowed],
         "waiting_to_be_embedded": _waiting(workspace, warnings),
         "settings": {
-            key: {"value": settings.get(key), "source": settings.sources.get(key, "default")}
+            key: {
+                "value": settings.get(key),
+                "source": settings.sources.get(key, "default"),
+                "is_default": settings.get(key) == Settings().get(key),
+            }
             for key in KEYS
         },
         **_from_store(workspace, broken),
@@ -80,6 +87,20 @@ def gather_status(environment: Mapping[str, str]) -> Json:
     }
     broken = list(dict.fromkeys(broken))
     return {**status, "broken": broken, "problems": [*broken, *dict.fromkeys(warnings)]}
+
+
+def _unwritable(places: Places) -> Iterator[str]:
+    losses = {
+        places.state: "nothing is recorded and ways may repeat",
+        places.cache: "your own ways are embedded again at every start",
+    }
+    for folder, loss in losses.items():
+        nearest = next(path for path in (folder, *folder.parents) if os.path.lexists(path))
+        try:
+            tempfile.TemporaryFile(dir=nearest).close()
+        except OSError as error:
+            remedy = "make it writable, or set WAYS_HOME to a folder that is"
+            yield f"{nearest} cannot be written to ({error.strerror}), so {loss}; {remedy}"
 
 
 def _bundle(workspace: Workspace, problems: list[str]) -> Json | None:
@@ -119,20 +140,24 @@ def _ignored(workspace: Workspace, environment: Mapping[str, str]) -> Iterator[s
     if environment.get("WAYS_BUNDLE") and not named_bundle(environment):
         yield "the hook ignores a relative WAYS_BUNDLE; make it an absolute path"
     yield from filter(None, [workspace.stand_in_rule()])
-    ways = workspace.library.with_core
-    scripts = [
-        way.script(name.lower()) for way in ways if way.root.confined_to for name in way.scripts
-    ]
-    if scripts and not is_trusted(workspace):
-        yield (
-            f"this project is not trusted, so these do not run: {', '.join(map(str, scripts))}; "
-            f"read them, then add {workspace.project} to `trusted_projects` in {places.config_file}"
-        )
-    pausing = (way for way in ways if any(own.pauses for own in way.all_triggers))
-    for way in pausing if settings.pause and not is_trusted(workspace) else ():
-        if way.root.confined_to:
-            remedy = f"add {workspace.project} to `trusted_projects` in {places.config_file}"
-            yield f"{way.id} only advises, since an untrusted project pauses no call; {remedy}"
+    for key, instead in workspace.scanner.rule.ignores:
+        source = settings.sources.get(key, "")
+        # A bundle lists the reference rule's numbers whichever rule it uses.
+        if source and (MANIFEST not in source or settings.get(key) != Settings().get(key)):
+            rule = workspace.scanner.rule_name
+            yield f"{source}: `{key}` has no effect under the {rule} rule; set `{instead}`"
+    link = installed_bundle(places, workspace.project)
+    is_other = workspace.bundle and workspace.bundle.manifest.id != starter_id()
+    if is_other and is_starter(link) and not named_bundle(environment):
+        yield "the installed starter is not this release's; `ways install` replaces it"
+    untrusted = [way for way in workspace.library.with_core if not is_trusted(way.root, workspace)]
+    trust = f"add {workspace.project.main} to `trusted_projects` in {places.config_file}"
+    scripts = ", ".join(str(way.source.parent / name) for way in untrusted for name in way.scripts)
+    if scripts:
+        yield f"this project is not trusted, so these do not run: {scripts}; read them, and {trust}"
+    for way in untrusted:
+        if settings.pause and any(triggers.pauses for triggers in way.all_triggers):
+            yield f"{way.id} only advises, since an untrusted project pauses no call; {trust}"
     yield from _searches_cut_short(workspace)
     yield from workspace.library.warning_summaries()
     for tree in workspace.library.trees:
@@ -174,8 +199,11 @@ def _searches_cut_short(workspace: Workspace) -> Iterator[str]:
     for way in workspace.scanner.in_play(situation).ways:
         if way.state and way.state.glob:
             situation.has_file(way.state.glob, way)
-    for is_confined in (True, False):
-        for pattern in sorted(searches_in(workspace.project, is_confined).cut_short):
+    roots = [tree.root for tree in workspace.library.trees]
+    for search in dict.fromkeys(
+        (r.folder_in(workspace.project), bool(r.confined_to)) for r in roots
+    ):
+        for pattern in sorted(searches_in(*search).cut_short):
             yield f"the search for `{pattern}` was too long, and counts as no file; name its folder"
 
 

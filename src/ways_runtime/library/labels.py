@@ -163,7 +163,4 @@ def split_of(prompt: str) -> str:
 
 
 def _language(row: Row) -> str:
-    lang = row.optional("lang", values.filled, "en").lower().replace("_", "-")
-    if lang.startswith("en-"):
-        return "en"
-    return lang
+    return row.optional("lang", values.language, "en")

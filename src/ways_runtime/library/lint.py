@@ -1,25 +1,30 @@
 """What loads without error, yet makes a way useless or a nuisance."""
 
+import json
 import re
 from collections.abc import Collection, Sequence
+from contextlib import suppress
 from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
+from ways_runtime.files import is_inside, read_text
 from ways_runtime.library.examples import same_words
 from ways_runtime.library.globs import matches_every_file
 from ways_runtime.library.labels import Turn, read_golden
 from ways_runtime.library.library import Library
+from ways_runtime.library.names import CHECK
 from ways_runtime.library.ordinary_words import ORDINARY_WORDS
 from ways_runtime.library.pattern import GLOB_REMEDY, Pattern
 from ways_runtime.library.tree import Tree, read_tree
 from ways_runtime.library.way import CORE_ID, MACRO, POSTCHECK, Root, Way
-from ways_runtime.limits import CONTEXT_UTF16_UNITS, REGEX_SECONDS
+from ways_runtime.limits import CONTEXT_UTF16_UNITS, FILE_BYTES, REGEX_SECONDS
 from ways_runtime.problems import Location, Problems, suggest
 from ways_runtime.registry import OWN_FORMAT
 from ways_runtime.text.chunk import body_chunks
 from ways_runtime.text.excerpt import TextSizes
 from ways_runtime.text.safe import utf16_units
+from ways_runtime.text.secrets import mask_secrets
 
 _ORDINARY_TEXT = "\n".join(f" {word} " for word in ORDINARY_WORDS)
 _WORDS_NAMED = 5
@@ -73,6 +78,7 @@ def lint_root(
         _check_scripts(way, problems)
     golden = read_golden(tree, problems)
     _check_examples(tree, golden, elsewhere, problems)
+    _check_for_secrets(tree, problems)
     problems.sort(key=lambda problem: problem.at)
     return library, golden, problems
 
@@ -94,6 +100,27 @@ def _check_examples(
         if same_words(example.prompt) in tests:
             cause = f"this is also the golden prompt at {tests[same_words(example.prompt)]}"
             problems.error(example.at, cause, "reword or remove one of the two")
+
+
+def _check_for_secrets(tree: Tree, problems: Problems) -> None:
+    sidecars = [Path(path) for path in tree.stamps if path.lower().endswith((".jsonl", CHECK))]
+    scripts = [way.source.parent / name for way in tree.ways for name in way.scripts]
+    for path in dict.fromkeys([*sidecars, *tree.golden_files, *scripts]):
+        if tree.root.confined_to and not is_inside(path, tree.root.confined_to):
+            continue
+        for number, line in enumerate(
+            (read_text(path, Problems(), FILE_BYTES) or "").split("\n"), 1
+        ):
+            if any(mask_secrets(text) != text for text in _texts_in(line)):
+                cause, remedy = "this line seems to hold a secret", "revoke it, and take it out"
+                problems.warn("secret", Location(path, number), cause, remedy)
+
+
+def _texts_in(line: str) -> list[str]:
+    """A JSON row's values, without their escapes, or else the line itself."""
+    with suppress(ValueError, AttributeError, RecursionError):
+        return [str(value) for value in json.loads(line).values()]
+    return [line]
 
 
 def _check_triggers(way: Way, problems: Problems) -> None:

@@ -109,7 +109,7 @@ class TreeReader:
             seen = self._seen(folder, inherited or self._owner(folder), earlier.get(folder.path))
             self._folders[folder.path] = seen
             if not root.only_file:
-                tree.stamps[str(folder.path)] = folder.stamp
+                tree.stamps |= {**folder.links, str(folder.path): folder.stamp}
             for group in seen.groups:
                 self._add_group(tree, seen, group, deadline)
         return tree

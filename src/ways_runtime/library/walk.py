@@ -28,10 +28,12 @@ class Folder:
     subfolders: list[Path] = field(default_factory=list)
     linked_folders: list[Path] = field(default_factory=list)
     problems: Problems = field(default_factory=Problems)
+    links: dict[str, Stamp] = field(default_factory=dict)
+    """Of what each link in it leads to, which can change while the folder does not."""
 
 
 class Walker:
-    """It lists a folder again only when that has changed."""
+    """It lists a folder again only when that has changed, or has links that must be checked."""
 
     def __init__(self, root: Root) -> None:
         self._root = root
@@ -59,7 +61,7 @@ class Walker:
                 problems.warn("too deep", Location(path), cause, "move its ways further up")
                 continue
             folder = earlier.get(path)
-            if folder is None or folder.stamp != now:
+            if folder is None or folder.stamp != now or folder.links:
                 folder = _list(path, root)
             self._listed[path] = folder
             entries_left -= len(folder.files) + len(folder.subfolders) + len(folder.linked_folders)
@@ -90,8 +92,10 @@ def _list(path: Path, root: Root) -> Folder:
         if is_passed_over(name) or root.only_file not in ("", name):
             continue
         own = path / entry.name
-        if entry.is_symlink() and not _is_allowed(own, root, folder.problems):
-            continue
+        if entry.is_symlink():
+            folder.links[str(own)] = stamp(own)
+            if not _is_allowed(own, root, folder.problems):
+                continue
         if os.path.isfile(own):
             folder.files[entry.name if name in folder.files else name] = own
         elif entry.is_dir(follow_symlinks=False):

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from ways_runtime.library.pattern import Pattern
 from ways_runtime.problems import Location
+from ways_runtime.project import Project
 from ways_runtime.registry import OWN_FORMAT
 from ways_runtime.text.excerpt import with_response
 
@@ -33,6 +34,12 @@ class Root:
     """Set if the root is this one file in the folder."""
     left_out: frozenset[str] = frozenset()
     """The names of what its owner has switched off."""
+    layer: str = ""
+    """For a project's root, the subfolder that it belongs to. Its paths start from there."""
+
+    def folder_in(self, project: Project) -> Path:
+        """Where its ways' scripts run, and their conditions look for files."""
+        return project.top / self.layer if self.confined_to else project.folder
 
 
 @dataclass(frozen=True)

@@ -3,11 +3,11 @@
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import Any
 
 from ways_runtime.library.labels import Turn, is_golden
 from ways_runtime.matching.decision import Decision
+from ways_runtime.project import Project
 from ways_runtime.review.figures import Bootstrap, acceptable, figures, intervals, tally
 from ways_runtime.scan.query import Query
 from ways_runtime.scan.scanner import Scanner
@@ -47,7 +47,7 @@ class Result:
         ]
 
 
-def run_turn(scanner: Scanner, turn: Turn, project: Path | None = None) -> Result:
+def run_turn(scanner: Scanner, turn: Turn, project: Project | None = None) -> Result:
     """As the first turn of a conversation: nothing has been shown yet."""
     query = Query.of_turn(turn)
     situation = Situation(query.usual_scope, project)

@@ -11,6 +11,7 @@ _GROUPS = {
     "check_fired": "checks",
     "way_keyword_gated": "gated",
     "way_suppressed": "suppressed",
+    "way_lost": "suppressed",
     "way_judged": "judged",
     "judge_call": "judge_calls",
     "gate_fallback": "judge_calls",

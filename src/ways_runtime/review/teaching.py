@@ -1,15 +1,18 @@
 """Adding an example to a way, and asking an agent to write more."""
 
 import json
+import os
 from pathlib import Path
 
 import numpy as np
 
+from ways_runtime.files import is_inside, read_text
 from ways_runtime.library.examples import examples_file
 from ways_runtime.library.labels import Turn, read_golden
 from ways_runtime.library.way import Example, Way
-from ways_runtime.places import PROJECT_WAYS
-from ways_runtime.problems import Problems
+from ways_runtime.limits import FILE_BYTES
+from ways_runtime.problems import Location, Problems
+from ways_runtime.project import PROJECT_WAYS
 from ways_runtime.scan.roots import user_root
 from ways_runtime.scan.workspace import Workspace
 
@@ -24,8 +27,20 @@ def file_for(way: Way, workspace: Workspace) -> Path:
         return path
     root = user_root(workspace.places, workspace.settings).folder
     if way.root.confined_to:
-        root = workspace.project / PROJECT_WAYS
+        root = way.root.folder_in(workspace.project) / PROJECT_WAYS
     return root / way.id / path.name.lstrip(".")
+
+
+def check_appendable(path: Path, way: Way, workspace: Workspace) -> None:
+    """Raise unless a row that is added to this file lands in the project, and will be read."""
+    problems, top = Problems(), way.root.confined_to
+    is_other_kind = not os.path.realpath(path).lower().endswith(".jsonl")
+    if top and (is_other_kind or not is_inside(path, top)):
+        cause = "refused, since it links outside the project or to another kind of file"
+        problems.error(Location(path), cause, "replace the link with a file")
+    elif os.path.lexists(path):
+        read_text(path, problems, FILE_BYTES)
+    problems.raise_errors()
 
 
 def append_example(path: Path, example: Example) -> None:

@@ -15,6 +15,8 @@ from ways_runtime.settings import Settings
 
 
 class ReferenceRule(Rule):
+    ignores = (("fire_probability", "semantic_fire_probability"),)
+
     def __init__(self, vectors: Vectors, settings: Settings) -> None:
         self._vectors = vectors
         self._manifest = vectors.bundle.manifest

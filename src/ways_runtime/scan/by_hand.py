@@ -6,8 +6,9 @@ from pathlib import Path
 from typing import Any
 
 from ways_runtime.bundle.manifest import MANIFEST, MULTILINGUAL
-from ways_runtime.places import Places, current_project
+from ways_runtime.places import Places
 from ways_runtime.problems import WaysError
+from ways_runtime.project import current_project, project_at
 from ways_runtime.scan import repository
 from ways_runtime.scan.workspace import Workspace, open_workspace
 
@@ -36,11 +37,8 @@ def open_by_hand(
     if bundle is None and (repository.BUNDLE / MANIFEST).exists():
         bundle = repository.BUNDLE
     places = Places.of(os.environ)
-    if project:
-        project = project.resolve()
-    else:
-        project = current_project(os.environ)
-    workspace = open_workspace(places, project, bundle, ways, overrides, library)
+    found = project_at(project, places) if project else current_project(os.environ)
+    workspace = open_workspace(places, found, bundle, ways, overrides, library)
     workspace.setting_problems.raise_errors()
     if workspace.bundle_error and (bundle or workspace.bundle):
         raise WaysError(workspace.bundle_error)

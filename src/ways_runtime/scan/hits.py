@@ -4,10 +4,10 @@ import os
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 
 from ways_runtime.matching.decide import Hit
 from ways_runtime.problems import Fault
+from ways_runtime.project import Project
 from ways_runtime.scan.in_play import InPlay
 from ways_runtime.scan.query import Query
 from ways_runtime.scan.regexes import Searcher
@@ -28,7 +28,7 @@ class Hits:
 
 
 def find_hits(
-    query: Query, in_play: InPlay, project: Path | None = None, *, by_pattern: bool = True
+    query: Query, in_play: InPlay, project: Project | None = None, *, by_pattern: bool = True
 ) -> Hits:
     """Without `by_pattern`, a way's `pattern` is not tried. Its check's still is."""
     searcher = Searcher(in_play.slow)
@@ -43,7 +43,7 @@ def find_hits(
 class _Search:
     in_play: InPlay
     searcher: Searcher
-    project: Path | None
+    project: Project | None
     of_checks: bool
 
     def hits(self, query: Query, by_pattern: bool) -> dict[int, Hit]:
@@ -72,11 +72,7 @@ class _Search:
 
     def _edits(self, path: str, written: str) -> dict[int, str]:
         """A way with `content` and a path's trigger needs both to hit."""
-        above, inside = _split_at(self.project, path)
-        by_path = self._search("files", _plain(above + inside), ends_past=len(above))
-        if above:
-            by_path = self._search("files", _plain(inside)) | by_path
-            by_path = self._search("globs", _plain(inside)) | by_path
+        by_path = self._by_path(path)
         by_content = self._search("content", _plain(written)) if written else {}
         hits = {}
         for way, match in (by_path | by_content).items():
@@ -86,25 +82,29 @@ class _Search:
                 hits[way] = match
         return hits
 
+    def _by_path(self, path: str) -> dict[int, str]:
+        """A project's way sees the path from its own folder down. Others' see it from each."""
+        if self.project:
+            above, inside = self.project.relative(path)
+        else:
+            above, inside = "/", os.path.normpath(os.path.join("/", path))[1:]
+        hits = self._search("files", _plain(above + inside), ends_past=len(above))
+        layers = self.project.layers if self.project else [""]
+        for layer in layers if above else ():
+            if inside.startswith(prefix := os.path.join(layer, "")):
+                below = _plain(inside.removeprefix(prefix))
+                found = self._search("globs", below) | self._search("files", below)
+                for index, match in found.items():
+                    root = self.in_play.ways[index].root
+                    if root.layer == layer or not root.confined_to:
+                        hits.setdefault(index, match)
+        return hits
+
     def _search(
         self, key: str, texts: Sequence[Code], *, strict: bool = False, ends_past: int = -1
     ) -> dict[int, str]:
         regexes = self.in_play.regexes(key, strict=strict, of_checks=self.of_checks)
         return self.searcher.search(regexes, texts, ends_past)
-
-
-def _split_at(project: Path | None, path: str) -> tuple[str, str]:
-    """The project's folder and the rest. For a path outside it, nothing and the whole."""
-    top = os.path.join(project or "/", "")
-    path = os.path.normpath(os.path.join(top, path))
-    if path.startswith(top):
-        return top, path.removeprefix(top)
-    # The agent may have reached the project through a link.
-    folder, name = os.path.split(path)
-    real = os.path.join(os.path.realpath(folder.replace("\0", "")), name)
-    if real.startswith(top):
-        return top, real.removeprefix(top)
-    return "", path
 
 
 def _plain(text: str) -> list[Code]:

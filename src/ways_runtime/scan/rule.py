@@ -47,6 +47,8 @@ class Weighing:
 class Rule(Protocol):
     reads_whole_ways: ClassVar[bool] = False
     """Whether each way's profile and examples must be embedded, as well as its aliases."""
+    ignores: ClassVar[tuple[tuple[str, str], ...]] = ()
+    """Other rules' settings, each with the one that does the like for this rule."""
 
     def __init__(self, vectors: Vectors, settings: Settings) -> None: ...
 

@@ -5,13 +5,14 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ways_runtime.library.way import Triggers, Way
+from ways_runtime.project import Project
 from ways_runtime.scan.file_search import searches_in
 
 
 @dataclass(frozen=True)
 class Situation:
     scope: str = "agent"
-    project: Path | None = None
+    project: Project | None = None
     shown: frozenset[str] = frozenset()
     """The ways that the agent already has."""
     waived: frozenset[str] = frozenset()
@@ -29,7 +30,10 @@ class Situation:
         if self.project is None:
             return False
         is_confined = way.root.confined_to is not None
-        return searches_in(self.project, is_confined).finds(os.path.expanduser(pattern))
+        return searches_in(way.root.folder_in(self.project), is_confined).finds(
+            os.path.expanduser(pattern)
+        )
 
     def _is_project(self, path: str) -> bool:
-        return os.path.realpath(os.path.expanduser(path)) == str(self.project)
+        named = Path(os.path.realpath(os.path.expanduser(path)))
+        return self.project is not None and named in self.project.names()

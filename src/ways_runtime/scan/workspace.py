@@ -18,9 +18,10 @@ from ways_runtime.library.library import Library
 from ways_runtime.library.reader import reader_named
 from ways_runtime.library.tree import TreeReader
 from ways_runtime.library.way import Root, ancestors
-from ways_runtime.places import PROJECT_SETTINGS, Places
+from ways_runtime.places import Places
 from ways_runtime.problems import Problem, Problems, suggest
-from ways_runtime.scan.layers import layered_settings
+from ways_runtime.project import Project
+from ways_runtime.scan.layers import layered_settings, settings_files
 from ways_runtime.scan.roots import foreign_roots, named_root, own_roots
 from ways_runtime.scan.scanner import Scanner
 from ways_runtime.scan.vectors import NO_LANE_FOR_LANGUAGE
@@ -38,7 +39,7 @@ _caches: WeakValueDictionary[Path, VectorCache] = WeakValueDictionary()
 @dataclass(frozen=True)
 class Workspace:
     places: Places
-    project: Path
+    project: Project
     bundle: Bundle | None
     bundle_error: str | None
     scanner: Scanner
@@ -113,16 +114,21 @@ class Workspace:
         return all(t.is_current() for t in self.library.trees if len(t.stamps) <= largest_tree)
 
 
-def installed_bundle(places: Places, project: Path) -> Path:
-    own = places.installed_bundle(project)
-    if os.path.lexists(own):
-        return own
-    return places.installed_bundle()
+def bundle_links(places: Places, project: Project) -> list[Path]:
+    """Where a bundle may have been installed for this project, strongest first."""
+    tops = dict.fromkeys((project.main, project.top))
+    folders = (top / layer for layer in reversed(project.layers) for top in tops)
+    return [*map(places.installed_bundle, folders), places.installed_bundle()]
+
+
+def installed_bundle(places: Places, project: Project) -> Path:
+    links = bundle_links(places, project)
+    return next(filter(os.path.lexists, links), links[-1])
 
 
 def open_workspace(
     places: Places,
-    project: Path,
+    project: Project,
     bundle_folder: Path | None = None,
     only_root: Path | None = None,
     overrides: Mapping[str, Any] | None = None,
@@ -135,9 +141,9 @@ def open_workspace(
 
     Each root is read for at most `reading_seconds`. If `patient`, scans wait for the embedding.
     """
-    watched = [places.config_file, project / PROJECT_SETTINGS]
+    watched = settings_files(places, project)
     if bundle_folder is None:
-        watched.append(places.installed_bundle(project))
+        watched += bundle_links(places, project)[:-1]
         bundle_folder = installed_bundle(places, project)
     # Stamps are taken before reading, so that a change made meanwhile is seen next time.
     stamps = _stamps([*watched, bundle_folder / MANIFEST])
@@ -159,7 +165,7 @@ def open_workspace(
         ours, theirs = [named_root("--ways", only_root)], []
     else:
         for name in settings.read:
-            stamps |= _stamps(reader_named(name).settings_files(places, project))
+            stamps |= _stamps(reader_named(name).settings_files(places, project.folder))
         ours = own_roots(places, project, settings)
         theirs = foreign_roots(places, project, settings.read)
         if in_place_of_core:

@@ -11,17 +11,26 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
+from os.path import commonpath
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 from ways_runtime.session.store import transaction, writing
 from ways_runtime.text.safe import well_formed
-from ways_runtime.text.secrets import masked
+from ways_runtime.text.secrets import mask_secrets
 
 MAIN_AGENT = ""
 MarkerKind = Literal["way", "check", "pause", "skill"]
 
 OPENING_CHARS = 200
+# A call is asked about again only by its own client, within seconds.
+_CALL_SECONDS = 60
+
+
+def opening_of(text: str, *, has_macro: bool = False) -> str:
+    """The start of a text, to know it by in a transcript. It stops short of a macro's secret."""
+    opening = text.strip()[:OPENING_CHARS]
+    return commonpath([opening, mask_secrets(text.strip())]) if has_macro else opening
 
 
 class Marker(NamedTuple):
@@ -41,6 +50,8 @@ class Marker(NamedTuple):
 class Output(NamedTuple):
     text: str
     refuses: bool = False
+    has_macros: bool = False
+    """What a macro prints may hold a secret, so the stored copy is then masked."""
 
 
 Marks = dict[tuple[MarkerKind, str], Marker]
@@ -77,8 +88,6 @@ class Conversation:
         self.agent = agent
         self.project = project
         self.write_failure: sqlite3.Error | None = None
-        self.erased_before: float | None = None
-        """Set if this call drops old text."""
         self._marks: Marks = {}
         self._writes: list[tuple[str, Sequence[object]]] = []
         self._starting_markers: dict[str, Marker] | None = None
@@ -133,7 +142,7 @@ class Conversation:
 
     def log_error(self, message: str, way: str | None = None) -> None:
         """Once a session: a broken file is just as broken on the next call."""
-        event = self._event("error", way, {"message": masked(message)})
+        event = self._event("error", way, {"message": mask_secrets(message)})
         self.write(
             f"INSERT INTO events {_EVENT_COLUMNS} SELECT {_EVENT} WHERE NOT EXISTS "
             "(SELECT 1 FROM events WHERE (session, kind) = (?, 'error') AND way IS ? AND data = ?)",
@@ -185,7 +194,11 @@ class Conversation:
         for claimed_by, marks in (("", _unrecorded.get(who, {})), (call, self._marks)):
             for key, marker in marks.items():
                 self.database.execute(_MARK, [*who, *key, *marker, claimed_by])
-        self.database.execute("INSERT INTO calls VALUES (?, ?, ?, ?, 0)", [call, now, *output])
+        stored = mask_secrets(output.text) if output.has_macros else output.text
+        self.database.execute("DELETE FROM calls WHERE at < ?", [now - _CALL_SECONDS])
+        self.database.execute(
+            "INSERT INTO calls VALUES (?, ?, ?, ?, 0)", [call, now, stored, output.refuses]
+        )
 
     def _state_of(self, agent: str) -> AgentState:
         columns = ", ".join(AgentState.__dataclass_fields__)

@@ -58,7 +58,7 @@ def events_since(database: sqlite3.Connection, last_id: int) -> list[Event]:
 
 def latest_prompt(database: sqlite3.Connection, project: Path) -> Event | None:
     for event in reversed(events_of_project(database, project)):
-        if event.data.get("lane") in ("prompt", "queued") and "prompt" in event.data:
+        if event.data.get("lane") in ("prompt", "queued"):
             return event
     return None
 

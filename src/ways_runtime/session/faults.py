@@ -6,7 +6,7 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-from ways_runtime.text.secrets import masked
+from ways_runtime.text.secrets import mask_secrets
 
 _MOST_BYTES = 256 * 1024
 
@@ -17,7 +17,7 @@ def log_fault(path: Path, message: str) -> None:
         if path.exists() and path.stat().st_size > _MOST_BYTES:
             path.replace(f"{path}.old")
         with open(path, "a", opener=lambda name, flags: os.open(name, flags, 0o600)) as log:
-            log.write(json.dumps({"at": time.time(), "message": masked(message)}) + "\n")
+            log.write(json.dumps({"at": time.time(), "message": mask_secrets(message)}) + "\n")
 
 
 def recent_faults(path: Path, most: int) -> list[tuple[float, str]]:

@@ -38,7 +38,7 @@ class StoreSetAsideError(WaysError):
 
 
 @contextmanager
-def connected(path: Path) -> Iterator[sqlite3.Connection]:
+def connected(path: Path, *, may_set_aside: bool = True) -> Iterator[sqlite3.Connection]:
     """A connection to an up-to-date store, which is created if there is none."""
     check_sqlite(path)
     database, identity = None, (path, 0)
@@ -61,7 +61,7 @@ def connected(path: Path) -> Iterator[sqlite3.Connection]:
             database = None
     except sqlite3.Error as error:
         _note_if_locked(error)
-        if _is_corruption(error):
+        if _is_corruption(error) and may_set_aside:
             # Before closing, which would delete the write-ahead log.
             raise _set_aside(*identity, error) from error
         raise StoreError(path, error) from error
@@ -114,6 +114,15 @@ def _set_patience(database: sqlite3.Connection) -> None:
 def _note_if_locked(error: sqlite3.Error) -> None:
     if _code(error) == sqlite3.SQLITE_BUSY:
         _found_locked.set()
+
+
+def check_integrity(database: sqlite3.Connection) -> None:
+    """Raise as SQLite does on meeting damage, wherever in the file that lies."""
+    [verdict] = database.execute("PRAGMA quick_check(1)").fetchone()
+    if verdict != "ok":
+        error = sqlite3.DatabaseError(verdict)
+        error.sqlite_errorcode = sqlite3.SQLITE_CORRUPT
+        raise error
 
 
 def check_sqlite(path: Path) -> None:

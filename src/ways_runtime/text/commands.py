@@ -99,8 +99,8 @@ def read_command_line(text: str, depth: int = 0) -> CommandLine:
     runs: list[Run] = []
     for command in script.commands:
         for starts in _layers(command):
-            spellings += [command.code.part(command.words[index][0]) for index in starts]
-            words = [word for _, word in command.words[starts[-1] :]]
+            spellings += [command.code.part(command.words[index].start) for index in starts]
+            words = [word.text for word in command.words[starts[-1] :]]
             inner = _inner_script(words, wrapped=len(starts) > 1)
             if inner and depth < _DEEPEST_SHELL:
                 line = read_command_line(inner, depth + 1)
@@ -109,7 +109,7 @@ def read_command_line(text: str, depth: int = 0) -> CommandLine:
                 is_whole = is_whole and line.is_whole and not command.redirected_to
             elif words[0] not in _ONLY_GRAMMAR or command.redirected_to:
                 run = _run(command, starts[-1])
-                spellings.append(run.code)
+                spellings += [run.code, _plainly(run, command)]
                 if not _ASSIGNMENT.match(words[0]):
                     runs.append(run)
     return CommandLine(list(dict.fromkeys(spellings)), runs, is_whole)
@@ -117,7 +117,7 @@ def read_command_line(text: str, depth: int = 0) -> CommandLine:
 
 def _layers(command: SimpleCommand) -> Iterator[list[int]]:
     """For each program in the command, the words at which its wrappers and then it begin."""
-    words = [word for _, word in command.words]
+    words = [word.text for word in command.words]
     after_exec = [at + 1 for at, word in enumerate(words[:-1]) if word in ("-exec", "-execdir")]
     for first in (0, *after_exec[:_MOST_WRAPPERS]):
         starts = [first]
@@ -165,7 +165,7 @@ def _inner_script(words: Sequence[str], *, wrapped: bool) -> str | None:
 
 
 def _run(command: SimpleCommand, at: int) -> Run:
-    words = [word for _, word in command.words]
+    words = [word.text for word in command.words]
     program = _bare(words[at])
     rest = at + 1
     if program in _TOOLS:
@@ -174,9 +174,16 @@ def _run(command: SimpleCommand, at: int) -> Run:
         rest = at + 1
     code = Code(program, program)
     if rest < len(words):
-        arguments = command.code.part(command.words[rest][0])
+        arguments = command.code.part(command.words[rest].start)
         code = Code(f"{program} {arguments.text}", f"{program} {arguments.masked}")
     return Run(code, [program, *words[rest:]], command.redirected_to)
+
+
+def _plainly(run: Run, command: SimpleCommand) -> Code:
+    """The run with no quotes and single spaces. What was quoted still counts as quoted."""
+    arguments = command.words[len(command.words) - len(run.words) + 1 :]
+    masked = (QUOTED * len(word.text) if word.is_quoted else word.text for word in arguments)
+    return Code(" ".join(run.words), " ".join([run.words[0], *masked]))
 
 
 def _bare(program: str) -> str:

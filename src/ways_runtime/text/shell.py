@@ -17,6 +17,7 @@ _TOKEN = re.compile(
     r"""
       (?P<space> [ \t]+ )
     | (?P<comment> (?<![^\s;&|(]) \#[^\n]* )
+    | (?P<escaped_quote> \$'(?:[^'\\]|\\.)*+'? )
     | (?P<plain> \$?\(\([^()]*+\)\) | \$\{[^{}]*+\} | \\. | [^\s'"`$()<>;&|\\]+ )
     | (?P<single_quoted> '[^']*+'? )
     | (?P<double_quote> " )
@@ -29,6 +30,8 @@ _TOKEN = re.compile(
     """,
     re.VERBOSE | re.DOTALL,
 )
+_REDIRECT = re.compile(r"(?:\d*|&)(?:<+-?|>[>|]?)&?+(?!\()")
+_QUOTING = re.compile(r"""\$?'([^']*+)'|\$?"((?:[^"\\]|\\.)*+)"|\\(.)""", re.DOTALL)
 _INSIDE_DOUBLE_QUOTES = re.compile(r"""(?:[^"\\$`]|\\.|\$(?!\())*+""", re.DOTALL)
 
 
@@ -42,10 +45,18 @@ class Code(NamedTuple):
         return Code(self.text[start:end], self.masked[start:end])
 
 
+class Word(NamedTuple):
+    start: int
+    """In its command's code."""
+    text: str
+    """Without its quotes."""
+    is_quoted: bool
+
+
 class SimpleCommand(NamedTuple):
     code: Code
-    words: list[tuple[int, str]]
-    """Where each starts in the code, and its text without the quotes round it."""
+    words: list[Word]
+    """A redirection is left out if a word follows it."""
     redirected_to: list[str]
 
 
@@ -120,6 +131,8 @@ class _Parser:
         match token.lastgroup:
             case "single_quoted":
                 self._mask(token.start() + 1, token.end())
+            case "escaped_quote":
+                self._mask(token.start() + 2, token.end())
             case "double_quote":
                 command.in_double_quotes = True
             case "substitution":
@@ -175,11 +188,27 @@ class _Parser:
 
 def _simple_command(command: _Open, script: Code) -> SimpleCommand:
     first, last = command.spans[0][0], command.spans[-1][1]
-    words = [(start - first, _unquoted(script.text[start:end])) for start, end in command.spans]
+    words = [
+        Word(start - first, _unquoted(script.text[start:end]), QUOTED in script.masked[start:end])
+        for start, end in _without_inner_redirects(command.spans, script.text)
+    ]
     targets = [
         _word_after(offset, command, script) for offset in command.redirect_ends[:_MOST_REDIRECTS]
     ]
     return SimpleCommand(script.part(first, last), words, targets)
+
+
+def _without_inner_redirects(spans: list[list[int]], text: str) -> list[list[int]]:
+    kept, redirects, awaits_target = [], [], False
+    for span in spans:
+        operator = _REDIRECT.match(text, *span)
+        if operator or awaits_target:
+            redirects.append(span)
+        else:
+            kept.append(span)
+            redirects.clear()
+        awaits_target = bool(operator and operator.end() == span[1])
+    return kept + redirects
 
 
 def _word_after(offset: int, command: _Open, script: Code) -> str:
@@ -190,6 +219,4 @@ def _word_after(offset: int, command: _Open, script: Code) -> str:
 
 
 def _unquoted(word: str) -> str:
-    if word[:1] in ("'", '"') and word.endswith(word[0]):
-        return word[1:-1]
-    return word.removeprefix("\\")
+    return _QUOTING.sub(lambda found: found[1] or found[2] or found[3] or "", word)

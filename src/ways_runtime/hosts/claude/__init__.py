@@ -1,9 +1,10 @@
 """Claude Code."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
 
+from ways_runtime.files import is_inside
 from ways_runtime.hosts.claude import events
 from ways_runtime.hosts.claude.agent_ways import steps_to_switch
 from ways_runtime.hosts.claude.transcript import ClaudeTranscript
@@ -13,12 +14,11 @@ from ways_runtime.hosts.shared.hook_file import HookFile
 from ways_runtime.hosts.shared.payload import Payload
 from ways_runtime.hosts.shared.protocol import SettingsHost
 from ways_runtime.hosts.shared.replay import saved_events
+from ways_runtime.hosts.shared.their_files import write_exactly
 from ways_runtime.library.way import Way
 from ways_runtime.text.room import Room
 
 _PLUGIN = "ways@ways-runtime"
-# The first release took calls of these tools alone.
-_OLDER_MATCHER = "|".join((*events.SHELL_TOOLS, *events.FILE_TOOLS, *events.TASK_TOOLS))
 
 
 class ClaudeCode(SettingsHost):
@@ -27,6 +27,7 @@ class ClaudeCode(SettingsHost):
     # Past this, the model gets only a preview.
     room = Room(10_000)
     event_names = tuple(events.ACTIONS)
+    renews_hooks = True
     loads_itself = ("claude-rules",)
     skill_tool = events.SKILL_TOOL
     # The local file, since the command names paths of this machine.
@@ -44,13 +45,19 @@ class ClaudeCode(SettingsHost):
     def hooks(self, site: Site) -> Hooks:
         plugins = (settings.part("enabledPlugins") for _, settings in self._settings(site))
         by_plugin = any(own.fields.get(_PLUGIN) for own in plugins)
-        hooks = replace(super().hooks(site), by_plugin=by_plugin)
-        if hooks.command and not hooks.intact:
-            older = self.groups(hooks.command)
-            older["PreToolUse"] = {"matcher": _OLDER_MATCHER, **older["PreToolUse"]}
-            if self.file(site).has(older):
-                return replace(hooks, intact=True, is_older=True)
-        return hooks
+        return replace(super().hooks(site), by_plugin=by_plugin)
+
+    def renew(self, site: Site, renewed: Callable[[str], str]) -> list[Path]:
+        changed = []
+        for path, _ in self._settings(site):
+            file = HookFile.read(path)
+            outdated = [
+                hook.command for hook in file.own_hooks() if hook.command != renewed(hook.command)
+            ]
+            if outdated and (site.project is None or is_inside(path, site.project)):
+                write_exactly(path, file.with_groups(self.groups(renewed(outdated[0]))).source.text)
+                changed.append(path)
+        return changed
 
     def skill_name(self, way: Way) -> str:
         """It knows a skill by its folder, and none that lies deeper."""

@@ -36,6 +36,7 @@ def read_event(payload: Payload, environment: Mapping[str, str]) -> event.Event 
         session=payload.text("session_id"),
         folder=environment.get("CLAUDE_PROJECT_DIR") or payload.text("cwd"),
         transcript=transcript,
+        working_in=payload.text("cwd"),
         agent=agent,
         call=payload.text("tool_use_id") if name == "PreToolUse" else "",
         tool=payload.text("tool_name"),

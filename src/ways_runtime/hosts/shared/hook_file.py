@@ -95,13 +95,19 @@ class HookFile:
         return len(self.content["hooks"][hook.event][hook.group]["hooks"]) == 1
 
     def _all_that_holds_only(self, hook: Hook) -> list[Key]:
-        if not self._is_alone(hook):
-            return ["hooks", hook.event, hook.group, "hooks", hook.place]
-        if len(self.content["hooks"][hook.event]) > 1:
-            return ["hooks", hook.event, hook.group]
-        if len(self.content["hooks"]) > 1:
-            return ["hooks", hook.event]
-        return ["hooks"]
+        """The outermost part that can go with the hook, and take nothing of the user's along."""
+        group: list[Key] = ["hooks", hook.event, hook.group]
+        widening: list[tuple[bool, list[Key]]] = [
+            (self._is_alone(hook), group),
+            (len(self.content["hooks"][hook.event]) == 1, group[:2]),
+            (len(self.content["hooks"]) == 1, group[:1]),
+        ]
+        part: list[Key] = [*group, "hooks", hook.place]
+        for holds_nothing_else, wider in widening:
+            if not holds_nothing_else or self.source.has_comment(wider):
+                break
+            part = wider
+        return part
 
 
 def _unique(pairs: list[tuple[str, Any]]) -> Json:

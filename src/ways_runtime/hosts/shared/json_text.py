@@ -30,6 +30,10 @@ class JsonText:
         text = re.sub(r"\A\ufeff", " ", self.text)
         return _STRING_OR_COMMENT.sub(lambda own: own[1] or re.sub(r"\S", " ", own[0]), text)
 
+    def has_comment(self, path: list[Key]) -> bool:
+        member = self._at(path)
+        return self.text[member.start : member.end] != self.plain[member.start : member.end]
+
     def plus(self, path: list[Key], value: object, key: str | None = None) -> "JsonText":
         """With one more member at the end of the object or array at `path`."""
         container = self._at(path)

@@ -3,8 +3,7 @@
 import hashlib
 import json
 import os
-import shutil
-import tempfile
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
@@ -33,17 +32,29 @@ def read_exactly(path: Path) -> str | None:
 
 
 def write_exactly(path: Path, text: str) -> None:
-    """Through any link, since people keep these files among their dotfiles."""
+    """In place, so that the file keeps its owner, its mode, and any link or mount that shows it."""
     if text == read_exactly(path):
         return
-    target = Path(os.path.realpath(path))
-    target.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=target.parent) as aside:
-        fresh = Path(aside, target.name)
-        fresh.write_bytes(text.encode(errors="backslashreplace"))
-        if target.exists():
-            shutil.copymode(target, fresh)
-        fresh.replace(target)
+    content, target = text.encode(errors="backslashreplace"), Path(os.path.realpath(path))
+    if not target.exists():
+        _create(target, Path.touch)
+    with target.open("r+b", buffering=0) as file:
+        # Spaces make the room first, so that a full disk leaves the old text whole and valid.
+        size = file.seek(0, os.SEEK_END)
+        while size < len(content):
+            size += file.write(b" " * (len(content) - size))
+        os.pwrite(file.fileno(), content.ljust(size), 0)
+        file.truncate(len(content))
+
+
+def _create(path: Path, make: Callable[[Path], None]) -> None:
+    """What root makes in another user's folder is that user's."""
+    if not path.parent.exists():
+        _create(path.parent, Path.mkdir)
+    make(path)
+    if os.geteuid() == 0:
+        parent = path.parent.stat()
+        os.chown(path, parent.st_uid, parent.st_gid)
 
 
 def delete(path: Path) -> None:

@@ -1,6 +1,7 @@
 """The fitted rule: one learned probability for each way."""
 
 import math
+from dataclasses import replace
 
 from ways_runtime.bundle.bundle import Bundle
 from ways_runtime.bundle.fitted import FittedNumbers
@@ -21,6 +22,10 @@ _ENGLISH_FAMILIARITY = 0.6
 
 class FittedRule(Rule):
     reads_whole_ways = True
+    ignores = (
+        ("semantic_fire_probability", "fire_probability"),
+        ("keyword_floor_probability", "fire_probability"),
+    )
 
     def __init__(self, vectors: Vectors, settings: Settings) -> None:
         self._vectors = vectors
@@ -70,8 +75,9 @@ def fitted_thresholds(settings: Settings, threshold: float) -> Thresholds:
 
     A keyword is one of this rule's features, so no floor lets it fire a way by itself.
     """
-    reference = Thresholds.of(settings)
-    boosted = threshold
-    if reference.boosted < reference.fire:
-        boosted *= reference.boosted / reference.fire
+    if settings.fire_probability is not None:
+        threshold = settings.fire_probability
+    usual = Settings.semantic_fire_probability
+    reference = Thresholds.of(replace(settings, semantic_fire_probability=usual))
+    boosted = threshold * min(reference.boosted / reference.fire, 1)
     return Thresholds(threshold, boosted, math.inf, settings.near_miss_margin)
