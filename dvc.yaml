@@ -1,36 +1,20 @@
 stages:
+  # For each stage below, this lists the modules that it imports, with their hashes. A stage depends
+  # on its own list, so a change to a module reruns only the stages that use it.
+  code:
+    cmd: ways-pipeline stage code
+    deps:
+      - src/ways_runtime
+      - pipeline/ways_pipeline
+    outs:
+      - data/interim/code
+
   parse:
     cmd: ways-pipeline stage parse
     deps:
+      - data/interim/code/parse
       - data/ways
       - data/probes
-      - pipeline/ways_pipeline/params.py
-      - pipeline/ways_pipeline/paths.py
-      - pipeline/ways_pipeline/stages/parse.py
-      - pipeline/ways_pipeline/tables.py
-      - src/ways_runtime/bundle/curve.py
-      - src/ways_runtime/bundle/encoder.py
-      - src/ways_runtime/bundle/manifest.py
-      - src/ways_runtime/bundle/tokens.py
-      - src/ways_runtime/bundle/vectors.py
-      - src/ways_runtime/files.py
-      - src/ways_runtime/library
-      - src/ways_runtime/limits.py
-      - src/ways_runtime/places.py
-      - src/ways_runtime/problems.py
-      - src/ways_runtime/registry.py
-      - src/ways_runtime/review/figures.py
-      - src/ways_runtime/review/locales.py
-      - src/ways_runtime/scan/embedded.py
-      - src/ways_runtime/scan/repository.py
-      - src/ways_runtime/settings.py
-      - src/ways_runtime/text/chunk.py
-      - src/ways_runtime/text/excerpt.py
-      - src/ways_runtime/text/mask.py
-      - src/ways_runtime/text/reduce.py
-      - src/ways_runtime/text/safe.py
-      - src/ways_runtime/text/words.py
-      - src/ways_runtime/values.py
     params:
       - runtime
       - text
@@ -45,36 +29,7 @@ stages:
     do:
       cmd: ways-pipeline stage encoder ${key}
       deps:
-        - pipeline/ways_pipeline/params.py
-        - pipeline/ways_pipeline/paths.py
-        - pipeline/ways_pipeline/recipes.py
-        - pipeline/ways_pipeline/stages/encoder.py
-        - pipeline/ways_pipeline/tables.py
-        - src/ways_runtime/bundle/curve.py
-        - src/ways_runtime/bundle/difference.py
-        - src/ways_runtime/bundle/encoder.py
-        - src/ways_runtime/bundle/manifest.py
-        - src/ways_runtime/bundle/recipe.py
-        - src/ways_runtime/bundle/tokens.py
-        - src/ways_runtime/bundle/vectors.py
-        - src/ways_runtime/files.py
-        - src/ways_runtime/library
-        - src/ways_runtime/limits.py
-        - src/ways_runtime/places.py
-        - src/ways_runtime/problems.py
-        - src/ways_runtime/registry.py
-        - src/ways_runtime/review/figures.py
-        - src/ways_runtime/review/locales.py
-        - src/ways_runtime/scan/embedded.py
-        - src/ways_runtime/scan/repository.py
-        - src/ways_runtime/settings.py
-        - src/ways_runtime/text/chunk.py
-        - src/ways_runtime/text/excerpt.py
-        - src/ways_runtime/text/mask.py
-        - src/ways_runtime/text/reduce.py
-        - src/ways_runtime/text/safe.py
-        - src/ways_runtime/text/words.py
-        - src/ways_runtime/values.py
+        - data/interim/code/encoder
       params:
         - encoder
         - lanes.${key}.model
@@ -86,41 +41,11 @@ stages:
   tune_encoder:
     cmd: ways-pipeline stage tune_encoder
     deps:
+      - data/interim/code/tune_encoder
       - data/interim/encoders/en
       - data/interim/probes.parquet
       - data/interim/turns.parquet
       - data/interim/ways.parquet
-      - pipeline/ways_pipeline/encoders.py
-      - pipeline/ways_pipeline/libraries.py
-      - pipeline/ways_pipeline/params.py
-      - pipeline/ways_pipeline/paths.py
-      - pipeline/ways_pipeline/progress.py
-      - pipeline/ways_pipeline/stages/tune_encoder.py
-      - pipeline/ways_pipeline/tables.py
-      - pipeline/ways_pipeline/tuning
-      - src/ways_runtime/bundle/cache.py
-      - src/ways_runtime/bundle/curve.py
-      - src/ways_runtime/bundle/difference.py
-      - src/ways_runtime/bundle/encoder.py
-      - src/ways_runtime/bundle/manifest.py
-      - src/ways_runtime/bundle/recipe.py
-      - src/ways_runtime/bundle/tokens.py
-      - src/ways_runtime/bundle/vectors.py
-      - src/ways_runtime/files.py
-      - src/ways_runtime/library
-      - src/ways_runtime/limits.py
-      - src/ways_runtime/places.py
-      - src/ways_runtime/problems.py
-      - src/ways_runtime/registry.py
-      - src/ways_runtime/review/figures.py
-      - src/ways_runtime/review/locales.py
-      - src/ways_runtime/rules/fitted/texts.py
-      - src/ways_runtime/scan/embedded.py
-      - src/ways_runtime/scan/query.py
-      - src/ways_runtime/scan/repository.py
-      - src/ways_runtime/settings.py
-      - src/ways_runtime/text
-      - src/ways_runtime/values.py
     params:
       - tune_encoder
     outs:
@@ -133,39 +58,9 @@ stages:
   embed_tuned:
     cmd: ways-pipeline stage embed tuned
     deps:
+      - data/interim/code/embed
       - data/interim/encoders/tuned
       - data/interim/ways.parquet
-      - pipeline/ways_pipeline/encoders.py
-      - pipeline/ways_pipeline/params.py
-      - pipeline/ways_pipeline/paths.py
-      - pipeline/ways_pipeline/progress.py
-      - pipeline/ways_pipeline/stages/embed.py
-      - pipeline/ways_pipeline/tables.py
-      - src/ways_runtime/bundle/cache.py
-      - src/ways_runtime/bundle/curve.py
-      - src/ways_runtime/bundle/encoder.py
-      - src/ways_runtime/bundle/example_vectors.py
-      - src/ways_runtime/bundle/manifest.py
-      - src/ways_runtime/bundle/tokens.py
-      - src/ways_runtime/bundle/vectors.py
-      - src/ways_runtime/files.py
-      - src/ways_runtime/library
-      - src/ways_runtime/limits.py
-      - src/ways_runtime/places.py
-      - src/ways_runtime/problems.py
-      - src/ways_runtime/registry.py
-      - src/ways_runtime/review/figures.py
-      - src/ways_runtime/review/locales.py
-      - src/ways_runtime/scan/embedded.py
-      - src/ways_runtime/scan/repository.py
-      - src/ways_runtime/settings.py
-      - src/ways_runtime/text/chunk.py
-      - src/ways_runtime/text/excerpt.py
-      - src/ways_runtime/text/mask.py
-      - src/ways_runtime/text/reduce.py
-      - src/ways_runtime/text/safe.py
-      - src/ways_runtime/text/words.py
-      - src/ways_runtime/values.py
     params:
       - text
     outs:
@@ -176,40 +71,10 @@ stages:
     do:
       cmd: ways-pipeline stage embed ${key}
       deps:
+        - data/interim/code/embed
         - data/interim/encoders/${key}
         - data/interim/encoders/tuned
         - data/interim/ways.parquet
-        - pipeline/ways_pipeline/encoders.py
-        - pipeline/ways_pipeline/params.py
-        - pipeline/ways_pipeline/paths.py
-        - pipeline/ways_pipeline/progress.py
-        - pipeline/ways_pipeline/stages/embed.py
-        - pipeline/ways_pipeline/tables.py
-        - src/ways_runtime/bundle/cache.py
-        - src/ways_runtime/bundle/curve.py
-        - src/ways_runtime/bundle/encoder.py
-        - src/ways_runtime/bundle/example_vectors.py
-        - src/ways_runtime/bundle/manifest.py
-        - src/ways_runtime/bundle/tokens.py
-        - src/ways_runtime/bundle/vectors.py
-        - src/ways_runtime/files.py
-        - src/ways_runtime/library
-        - src/ways_runtime/limits.py
-        - src/ways_runtime/places.py
-        - src/ways_runtime/problems.py
-        - src/ways_runtime/registry.py
-        - src/ways_runtime/review/figures.py
-        - src/ways_runtime/review/locales.py
-        - src/ways_runtime/scan/embedded.py
-        - src/ways_runtime/scan/repository.py
-        - src/ways_runtime/settings.py
-        - src/ways_runtime/text/chunk.py
-        - src/ways_runtime/text/excerpt.py
-        - src/ways_runtime/text/mask.py
-        - src/ways_runtime/text/reduce.py
-        - src/ways_runtime/text/safe.py
-        - src/ways_runtime/text/words.py
-        - src/ways_runtime/values.py
       params:
         - text
       outs:
@@ -220,37 +85,11 @@ stages:
     do:
       cmd: ways-pipeline stage calibrate ${key}
       deps:
+        - data/interim/code/calibrate
         - data/interim/encoders/${key}
         - data/interim/probes.parquet
         - data/interim/vectors/${key}
         - data/interim/ways.parquet
-        - pipeline/ways_pipeline/encoders.py
-        - pipeline/ways_pipeline/fitting/curve.py
-        - pipeline/ways_pipeline/params.py
-        - pipeline/ways_pipeline/paths.py
-        - pipeline/ways_pipeline/progress.py
-        - pipeline/ways_pipeline/stages/calibrate.py
-        - pipeline/ways_pipeline/tables.py
-        - src/ways_runtime/bundle/cache.py
-        - src/ways_runtime/bundle/curve.py
-        - src/ways_runtime/bundle/encoder.py
-        - src/ways_runtime/bundle/manifest.py
-        - src/ways_runtime/bundle/tokens.py
-        - src/ways_runtime/bundle/vectors.py
-        - src/ways_runtime/files.py
-        - src/ways_runtime/library
-        - src/ways_runtime/limits.py
-        - src/ways_runtime/places.py
-        - src/ways_runtime/problems.py
-        - src/ways_runtime/registry.py
-        - src/ways_runtime/review/figures.py
-        - src/ways_runtime/review/locales.py
-        - src/ways_runtime/scan/embedded.py
-        - src/ways_runtime/scan/query.py
-        - src/ways_runtime/scan/repository.py
-        - src/ways_runtime/settings.py
-        - src/ways_runtime/text
-        - src/ways_runtime/values.py
       params:
         - bootstrap
         - calibrate
@@ -261,42 +100,12 @@ stages:
   assemble:
     cmd: ways-pipeline stage assemble
     deps:
+      - data/interim/code/assemble
       - data/interim/calibration
       - data/interim/encoders
       - data/interim/vectors
       - data/interim/ways.parquet
       - data/ways
-      - pipeline/ways_pipeline/encoders.py
-      - pipeline/ways_pipeline/libraries.py
-      - pipeline/ways_pipeline/params.py
-      - pipeline/ways_pipeline/paths.py
-      - pipeline/ways_pipeline/progress.py
-      - pipeline/ways_pipeline/stages/assemble.py
-      - pipeline/ways_pipeline/stages/embed.py
-      - pipeline/ways_pipeline/stages/tune_encoder.py
-      - pipeline/ways_pipeline/tables.py
-      - pipeline/ways_pipeline/tuning/contest.py
-      - pipeline/ways_pipeline/tuning/pairs.py
-      - pipeline/ways_pipeline/tuning/train.py
-      - pipeline/ways_pipeline/tuning/variations.py
-      - pipeline/ways_pipeline/verdicts.py
-      - src/ways_runtime/bundle
-      - src/ways_runtime/files.py
-      - src/ways_runtime/library
-      - src/ways_runtime/limits.py
-      - src/ways_runtime/matching
-      - src/ways_runtime/places.py
-      - src/ways_runtime/problems.py
-      - src/ways_runtime/registry.py
-      - src/ways_runtime/review/evaluation.py
-      - src/ways_runtime/review/figures.py
-      - src/ways_runtime/review/goldens.py
-      - src/ways_runtime/review/locales.py
-      - src/ways_runtime/rules
-      - src/ways_runtime/scan
-      - src/ways_runtime/settings.py
-      - src/ways_runtime/text
-      - src/ways_runtime/values.py
     params:
       - gate.auc_floor
       - lanes
@@ -309,34 +118,9 @@ stages:
   fit_rule:
     cmd: ways-pipeline stage fit_rule
     deps:
+      - data/interim/code/fit_rule
       - data/interim/candidate
       - data/interim/turns.parquet
-      - pipeline/ways_pipeline/encoders.py
-      - pipeline/ways_pipeline/fitting
-      - pipeline/ways_pipeline/libraries.py
-      - pipeline/ways_pipeline/params.py
-      - pipeline/ways_pipeline/paths.py
-      - pipeline/ways_pipeline/practice
-      - pipeline/ways_pipeline/progress.py
-      - pipeline/ways_pipeline/stages/fit_rule.py
-      - pipeline/ways_pipeline/tables.py
-      - pipeline/ways_pipeline/trial.py
-      - src/ways_runtime/bundle
-      - src/ways_runtime/files.py
-      - src/ways_runtime/library
-      - src/ways_runtime/limits.py
-      - src/ways_runtime/matching
-      - src/ways_runtime/places.py
-      - src/ways_runtime/problems.py
-      - src/ways_runtime/registry.py
-      - src/ways_runtime/review/evaluation.py
-      - src/ways_runtime/review/figures.py
-      - src/ways_runtime/review/locales.py
-      - src/ways_runtime/rules
-      - src/ways_runtime/scan
-      - src/ways_runtime/settings.py
-      - src/ways_runtime/text
-      - src/ways_runtime/values.py
     params:
       - fit_rule
     outs:
@@ -345,33 +129,10 @@ stages:
   evaluate:
     cmd: ways-pipeline stage evaluate
     deps:
+      - data/interim/code/evaluate
       - data/interim/candidate
       - data/interim/rule
       - data/interim/turns.parquet
-      - pipeline/ways_pipeline/encoders.py
-      - pipeline/ways_pipeline/params.py
-      - pipeline/ways_pipeline/paths.py
-      - pipeline/ways_pipeline/progress.py
-      - pipeline/ways_pipeline/stages/evaluate.py
-      - pipeline/ways_pipeline/tables.py
-      - pipeline/ways_pipeline/trial.py
-      - src/ways_runtime/bundle
-      - src/ways_runtime/files.py
-      - src/ways_runtime/library
-      - src/ways_runtime/limits.py
-      - src/ways_runtime/matching
-      - src/ways_runtime/places.py
-      - src/ways_runtime/problems.py
-      - src/ways_runtime/registry.py
-      - src/ways_runtime/review/evaluation.py
-      - src/ways_runtime/review/figures.py
-      - src/ways_runtime/review/goldens.py
-      - src/ways_runtime/review/locales.py
-      - src/ways_runtime/rules
-      - src/ways_runtime/scan
-      - src/ways_runtime/settings.py
-      - src/ways_runtime/text
-      - src/ways_runtime/values.py
     params:
       - bootstrap
       - evaluate
@@ -382,6 +143,7 @@ stages:
   report:
     cmd: ways-pipeline stage report
     deps:
+      - data/interim/code/report
       - data/interim/calibration
       - data/interim/candidate
       - data/interim/decisions.parquet
@@ -389,30 +151,6 @@ stages:
       - data/interim/parse.json
       - data/interim/probes.parquet
       - data/interim/rule
-      - pipeline/ways_pipeline/fitting/curve.py
-      - pipeline/ways_pipeline/params.py
-      - pipeline/ways_pipeline/paths.py
-      - pipeline/ways_pipeline/report
-      - pipeline/ways_pipeline/stages/report.py
-      - pipeline/ways_pipeline/tables.py
-      - pipeline/ways_pipeline/verdicts.py
-      - src/ways_runtime/bundle
-      - src/ways_runtime/files.py
-      - src/ways_runtime/library
-      - src/ways_runtime/limits.py
-      - src/ways_runtime/matching
-      - src/ways_runtime/places.py
-      - src/ways_runtime/problems.py
-      - src/ways_runtime/registry.py
-      - src/ways_runtime/review/evaluation.py
-      - src/ways_runtime/review/figures.py
-      - src/ways_runtime/review/goldens.py
-      - src/ways_runtime/review/locales.py
-      - src/ways_runtime/rules
-      - src/ways_runtime/scan
-      - src/ways_runtime/settings.py
-      - src/ways_runtime/text
-      - src/ways_runtime/values.py
     params:
       - gate
       - lanes
@@ -438,30 +176,9 @@ stages:
   gate:
     cmd: ways-pipeline stage gate
     deps:
+      - data/interim/code/gate
       - data/interim/calibration
       - data/interim/evaluation.json
-      - pipeline/ways_pipeline/params.py
-      - pipeline/ways_pipeline/paths.py
-      - pipeline/ways_pipeline/stages/gate.py
-      - pipeline/ways_pipeline/tables.py
-      - pipeline/ways_pipeline/verdicts.py
-      - src/ways_runtime/bundle
-      - src/ways_runtime/files.py
-      - src/ways_runtime/library
-      - src/ways_runtime/limits.py
-      - src/ways_runtime/matching
-      - src/ways_runtime/places.py
-      - src/ways_runtime/problems.py
-      - src/ways_runtime/registry.py
-      - src/ways_runtime/review/evaluation.py
-      - src/ways_runtime/review/figures.py
-      - src/ways_runtime/review/goldens.py
-      - src/ways_runtime/review/locales.py
-      - src/ways_runtime/rules
-      - src/ways_runtime/scan
-      - src/ways_runtime/settings.py
-      - src/ways_runtime/text
-      - src/ways_runtime/values.py
       - reports/README.md
     params:
       - gate
@@ -472,32 +189,10 @@ stages:
   ship:
     cmd: ways-pipeline stage ship
     deps:
+      - data/interim/code/ship
       - data/interim/candidate
       - data/interim/rule
       - data/interim/verdict.json
-      - pipeline/ways_pipeline/params.py
-      - pipeline/ways_pipeline/paths.py
-      - pipeline/ways_pipeline/stages/ship.py
-      - pipeline/ways_pipeline/thin.py
-      - src/ways_runtime/bundle
-      - src/ways_runtime/files.py
-      - src/ways_runtime/library
-      - src/ways_runtime/limits.py
-      - src/ways_runtime/places.py
-      - src/ways_runtime/problems.py
-      - src/ways_runtime/registry.py
-      - src/ways_runtime/review/figures.py
-      - src/ways_runtime/review/locales.py
-      - src/ways_runtime/scan/embedded.py
-      - src/ways_runtime/scan/repository.py
-      - src/ways_runtime/settings.py
-      - src/ways_runtime/text/chunk.py
-      - src/ways_runtime/text/excerpt.py
-      - src/ways_runtime/text/mask.py
-      - src/ways_runtime/text/reduce.py
-      - src/ways_runtime/text/safe.py
-      - src/ways_runtime/text/words.py
-      - src/ways_runtime/values.py
     outs:
       - data/bundle:
           persist: true

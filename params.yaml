@@ -51,7 +51,6 @@ late_interaction:
 
 # The team's default settings. They ship in the bundle, under each user's and project's own.
 runtime:
-  fire_rule: reference
   semantic_fire_probability: 0.5
   keyword_floor_probability: 0.15
   parent_threshold_multiplier: 0.8

@@ -21,7 +21,11 @@ def team_library(scratch: Path) -> Rows:
         folder = root / f"way{number}"
         folder.mkdir(parents=True)
         shutil.copy(way.source, folder / "way.md")
-        rows = [json.dumps({"prompt": own.prompt}) + "\n" for own in way.examples if own.fires]
+        rows = [
+            json.dumps({"prompt": example.prompt}) + "\n"
+            for example in way.examples
+            if example.fires
+        ]
         (folder / "way.golden.jsonl").write_text("".join(rows[:_GOLDENS_A_WAY]))
         (folder / "way.examples.jsonl").write_text("".join(rows[_GOLDENS_A_WAY:]))
 

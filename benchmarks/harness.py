@@ -118,7 +118,7 @@ def interleaved(
             started = time.perf_counter()
             actions[name]()
             times[name].append(1000 * (time.perf_counter() - started))
-    return {name: np.array(own[warm_up:]) for name, own in times.items()}
+    return {name: np.array(measured[warm_up:]) for name, measured in times.items()}
 
 
 def write_transcript(path: Path, size: int) -> str:

@@ -19,9 +19,9 @@ from benchmarks.harness import (
     interleaved,
     write_transcript,
 )
-from ways_runtime.bundle.encoder import OnnxEncoder
-from ways_runtime.rules.fitted.texts import TurnTexts
-from ways_runtime.scan.query import Query
+from ways_runtime.embedding.encoder import OnnxEncoder
+from ways_runtime.matching.query import Query
+from ways_runtime.matching.turn_texts import TurnTexts
 from ways_runtime.settings import READ_ONLY_COMMANDS
 from ways_runtime.text.excerpt import TextSizes
 
@@ -54,7 +54,7 @@ def fitted_texts(query: Query) -> list[str]:
 def _prompt(text: str) -> Case:
     surface = Query("prompt", text).excerpt(TextSizes())
     chunks = surface.chunks(TextSizes())
-    texts = [surface.whole, *(chunks if len(chunks) > 1 else ())]
+    texts = [surface.text, *(chunks if len(chunks) > 1 else ())]
     payload = {"hook_event_name": "UserPromptSubmit", "prompt": text}
     return Case(payload, True, texts, fitted_texts(Query("prompt", text)))
 
@@ -70,7 +70,7 @@ CASES = {
     "Bash call": Case(
         _tool("PreToolUse", "Bash", COMMAND),
         True,
-        [_BASH.excerpt(TextSizes()).whole],
+        [_BASH.excerpt(TextSizes()).text],
         fitted_texts(_BASH),
     ),
     "File edit": Case(_tool("PreToolUse", "Edit", {"file_path": "/srv/app/Dockerfile"}), True),
@@ -144,10 +144,15 @@ def first_call(scratch: Path) -> Rows:
         for _ in range(8):
             rounds.append(interleaved(actions, rounds=1, warm_up=0))
             installation.ways("stop")
-    times = {name: Timing.of(np.concatenate([own[name] for own in rounds[1:]])) for name in actions}
+    times = {
+        name: Timing.of(np.concatenate([of_round[name] for of_round in rounds[1:]]))
+        for name in actions
+    }
     baseline = times["sentence-transformers script"].p50
     yield ["Case", "p50, p95 (ms)", "Times quicker than the script"]
-    yield from ([name, str(own), f"{baseline / own.p50:.1f}"] for name, own in times.items())
+    yield from (
+        [name, str(timing), f"{baseline / timing.p50:.1f}"] for name, timing in times.items()
+    )
 
 
 def large_inputs(scratch: Path) -> Rows:
@@ -169,7 +174,10 @@ def large_inputs(scratch: Path) -> Rows:
             for text in (filling[:440], f"{_ONE}?\n{log}"[: 2**20])
         ]
         actions = {f"{name} {side}": pair[side] for name, pair in pairs.items() for side in (0, 1)}
-        times = {name: Timing.of(own) for name, own in interleaved(actions, ROUNDS // 2).items()}
+        times = {
+            name: Timing.of(measured)
+            for name, measured in interleaved(actions, ROUNDS // 2).items()
+        }
     yield ["Case", "Small p50, p95 (ms)", "Large p50, p95 (ms)", "Ratio of p50"]
     for name in pairs:
         before, after = times[f"{name} 0"], times[f"{name} 1"]

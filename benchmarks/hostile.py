@@ -17,10 +17,10 @@ def _way(root: Path, name: str, keys: str, body: str = "Theirs.") -> None:
 
 
 def _linked_folders(root: Path) -> None:
-    for own in range(11):
-        _way(root, f"f{own}", "pattern: okapi")
+    for index in range(11):
+        _way(root, f"f{index}", "pattern: okapi")
         for other in range(11):
-            (root / f"f{own}/to{other}").symlink_to(f"../f{other}")
+            (root / f"f{index}/to{other}").symlink_to(f"../f{other}")
 
 
 def _deep_folders(root: Path) -> None:
@@ -58,15 +58,18 @@ def hostile_projects(scratch: Path) -> Rows:
         _way(installation.home / "ways", "own", "pattern: zebra\npattern_strict: true", "Mine.")
         calls = {}
         for number, (name, fill) in enumerate(_PROJECTS.items()):
-            own = replace(installation, project=scratch / str(number))
-            (own.project / ".claude/ways").mkdir(parents=True)
-            fill(own.project / ".claude/ways")
-            if "Mine." not in own.reply_to(_PROMPT):
+            in_project = replace(installation, project=scratch / str(number))
+            (in_project.project / ".claude/ways").mkdir(parents=True)
+            fill(in_project.project / ".claude/ways")
+            if "Mine." not in in_project.reply_to(_PROMPT):
                 raise RuntimeError(f"{name}: the user's way did not fire")
-            calls[name] = own.hook(_PROMPT, fires=True)
-        times = {name: Timing.of(own) for name, own in interleaved(calls, 100, warm_up=0).items()}
+            calls[name] = in_project.hook(_PROMPT, fires=True)
+        times = {
+            name: Timing.of(measured)
+            for name, measured in interleaved(calls, 100, warm_up=0).items()
+        }
     # Python's own removal would run out of stack in the deep folders.
     subprocess.run(["rm", "-rf", *scratch.glob("[0-9]*")], check=True)
     warm = times["An empty project"].p50
     yield ["Project", "p50, p95 (ms)", "p95 in warm calls"]
-    yield from ([name, str(own), f"{own.p95 / warm:.1f}"] for name, own in times.items())
+    yield from ([name, str(timing), f"{timing.p95 / warm:.1f}"] for name, timing in times.items())

@@ -16,10 +16,10 @@ from benchmarks.hooks import (
     against_floors,
     fitted_texts,
 )
-from ways_runtime.bundle.encoder import OnnxEncoder
+from ways_runtime.embedding.encoder import OnnxEncoder
 from ways_runtime.hosts.command import hook_command
 from ways_runtime.hosts.host import host_named
-from ways_runtime.scan.query import Query
+from ways_runtime.matching.query import Query
 
 _WARM_UP = 5
 _PROMPT, _COMMAND = CASES["One-sentence prompt"], CASES["Bash call"]
@@ -63,14 +63,16 @@ def each_host(scratch: Path) -> Rows:
     floors: dict[str, Callable[[], object]] = {"python": BARE_PYTHON}
     with installed(scratch, f"fire_rule: fitted\n{NO_POSTCHECK}") as installation:
         for host, turn in _TURNS.items():
-            own = replace(installation, command=hook_command(installation.environment, host))
+            of_host = replace(installation, command=hook_command(installation.environment, host))
             for kind, case, changes in (
                 ("prompt", _PROMPT, _PROMPTS),
                 ("command", _COMMAND, _COMMANDS),
             ):
                 name = f"{host_named(host).title}: {kind}"
                 payload = {**case.payload, **changes.get(host, {})}
-                hooks[name] = _after_a_turn(own, payload, scratch / f"{host}-{kind}.jsonl", turn)
+                hooks[name] = _after_a_turn(
+                    of_host, payload, scratch / f"{host}-{kind}.jsonl", turn
+                )
                 texts = case.embeds_when_fitted
                 if (host, kind) == ("codex", "command"):
                     texts = _COMMAND_WITHOUT_DESCRIPTION

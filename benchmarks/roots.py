@@ -21,10 +21,10 @@ from benchmarks.harness import (
 )
 from benchmarks.hooks import BARE_PYTHON, CASES, ROUNDS, SCORED, action, against_floors
 from benchmarks.scale import write_filler
-from ways_runtime.bundle.cache import VectorCache
-from ways_runtime.bundle.encoder import OnnxEncoder
-from ways_runtime.bundle.manifest import TUNED, Manifest
-from ways_runtime.bundle.vectors import Passages
+from ways_runtime.bundle.manifest import Manifest
+from ways_runtime.embedding.cache import VectorCache
+from ways_runtime.embedding.encoder import TUNED, OnnxEncoder
+from ways_runtime.embedding.vectors import Passages
 from ways_runtime.library.tree import read_tree
 from ways_runtime.library.way import Root
 
@@ -70,7 +70,7 @@ def users_root(scratch: Path) -> Rows:
             installation.reply_to(_START)
         _until(partial(_finds_by_meaning, large, "filler99/way9999"))
         calls = {"small": action(small, _PROMPT, ""), "large": action(large, _PROMPT, "")}
-        warm, with_many = (Timing.of(own) for own in interleaved(calls, ROUNDS).values())
+        warm, with_many = (Timing.of(measured) for measured in interleaved(calls, ROUNDS).values())
         ratio = with_many.p50 / warm.p50
         yield ["10,000 ways, warm call", f"{with_many.p50:.1f} ms", f"{ratio:.2f}× that with 100"]
         seconds = [_until_an_edit_is_live(large, number) for number in range(10)]
@@ -121,8 +121,8 @@ def _new_root(scratch: Path, warm: float) -> Rows:
         for number in range(10):
             project = scratch / f"project-{number}"
             write_filler(project / ".claude/ways", 1, 0)
-            own = replace(installation, project=project)
-            _until(partial(_finds_by_meaning, own, last.id))
+            in_project = replace(installation, project=project)
+            _until(partial(_finds_by_meaning, in_project, last.id))
             sizes.append(installation.resident().memory_info().rss / 1e6)
         against = f"{sizes[-1] / sizes[0]:.2f}× the {sizes[0]:.0f} MB of one"
         yield ["Ten projects on those 1,000", f"{sizes[-1]:.0f} MB", against]

@@ -12,8 +12,8 @@ import yaml
 
 from benchmarks import hooks
 from benchmarks.harness import BUNDLE, REPOSITORY, Rows, Timing, installed, interleaved
-from ways_runtime.bundle.fitted import RULE
 from ways_runtime.bundle.manifest import Manifest
+from ways_runtime.bundle.numbers import RULE
 
 SIZES = (100, 1000, 10_000)
 _EXAMPLES = 16
@@ -39,11 +39,13 @@ def _compared(scratch: Path, sizes: Sequence[int], *, fitted: bool) -> Rows:
             installation = stack.enter_context(installed(scratch / str(size), config, bundle))
             for name in names:
                 actions[f"{name} {size}"] = hooks.action(installation, hooks.CASES[name], "")
-        times = {name: Timing.of(own).p50 for name, own in interleaved(actions, 100).items()}
+        times = {
+            name: Timing.of(measured).p50 for name, measured in interleaved(actions, 100).items()
+        }
     yield ["Case", *(f"{size:,} ways, p50 (ms)" for size in sizes)]
     for name in names:
-        own = [times[f"{name} {size}"] for size in sizes]
-        yield [name, *(f"{time:.1f} ({time / own[0]:.2f}×)" for time in own)]
+        by_size = [times[f"{name} {size}"] for size in sizes]
+        yield [name, *(f"{time:.1f} ({time / by_size[0]:.2f}×)" for time in by_size)]
 
 
 def _build(folder: Path, size: int, *, fitted: bool) -> Path:
@@ -76,19 +78,21 @@ def write_filler(root: Path, count: int, examples: int, *, own_bodies: bool = Fa
     chooser = random.Random(0)
     body = (REPOSITORY / "data/ways/code/time/time.md").read_text().split("---\n", 2)[2]
     for index in range(count):
-        own = chooser.sample(words, 16)
-        keys = {"description": " ".join(own[:6]), "vocabulary": " ".join(own[6:])}
+        vocabulary = chooser.sample(words, 16)
+        keys = {"description": " ".join(vocabulary[:6]), "vocabulary": " ".join(vocabulary[6:])}
         if index % 2 == 0:
-            keys["pattern"] = rf"\b{own[0]} (the )?{own[1]}s?\b|{own[2]}.?{own[3]}"
+            keys["pattern"] = (
+                rf"\b{vocabulary[0]} (the )?{vocabulary[1]}s?\b|{vocabulary[2]}.?{vocabulary[3]}"
+            )
         if index % 3 == 0:
-            keys["commands"] = rf"^{own[4]}ctl (apply|{own[5]})\b"
+            keys["commands"] = rf"^{vocabulary[4]}ctl (apply|{vocabulary[5]})\b"
         if index % 4 == 0:
-            keys["files"] = rf"(^|/){own[6]}\.(ya?ml|json)$"
+            keys["files"] = rf"(^|/){vocabulary[6]}\.(ya?ml|json)$"
         path = root / f"filler{index // 100}" / f"way{index}" / "way.md"
         path.parent.mkdir(parents=True)
         frontmatter = "".join(f"{key}: {value}\n" for key, value in keys.items())
-        text = body.replace("\n\n", f"\n\n{own[0]}: ") if own_bodies else body
+        text = body.replace("\n\n", f"\n\n{vocabulary[0]}: ") if own_bodies else body
         path.write_text(f"---\n{frontmatter}---\n{text}")
-        prompts = (" ".join(chooser.sample(own, 6)) for _ in range(examples))
+        prompts = (" ".join(chooser.sample(vocabulary, 6)) for _ in range(examples))
         rows = "".join(json.dumps({"prompt": prompt}) + "\n" for prompt in prompts)
         path.with_name("way.examples.jsonl").write_text(rows)

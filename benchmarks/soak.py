@@ -85,9 +85,9 @@ def _session(installation: Installation, number: int) -> Counter[str]:
 
 def _make_trouble(installation: Installation, is_over: threading.Event, made: Counter[str]) -> None:
     faults: dict[str, Callable[[Installation], object]] = {
-        "Kills": lambda own: own.resident().kill(),
-        "Freezes": lambda own: own.resident().send_signal(signal.SIGSTOP),
-        "Stops": lambda own: own.ways("stop"),
+        "Kills": lambda installation: installation.resident().kill(),
+        "Freezes": lambda installation: installation.resident().send_signal(signal.SIGSTOP),
+        "Stops": lambda installation: installation.ways("stop"),
         "Locks": _lock_the_store,
         "Full disks": _fill_the_disk,
     }

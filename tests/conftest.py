@@ -9,10 +9,14 @@ from support.claude import Claude
 from support.programs import REPOSITORY, run
 from support.user import User
 from ways_runtime.bundle.starter import STARTER
-from ways_runtime.hooks import residents
-from ways_runtime.install.archives import checked_bundle
+from ways_runtime.hooks import processes
 from ways_runtime.install.choices import Choices
 from ways_runtime.install.completion import complete
+from ways_runtime.install.sources import checked_bundle
+from ways_runtime.places import Places
+from ways_runtime.project import Project
+from ways_runtime.store import conversation
+from ways_runtime.workspace import open_workspace
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, max_examples=150
@@ -26,8 +30,6 @@ os.environ["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PAT
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    if not _SHARED:
-        items[:] = [item for item in items if "real" not in item.fixturenames]
     for item in items:
         if {"built_bundle", "wheel"} & set(item.fixturenames):
             item.add_marker("built")
@@ -36,11 +38,12 @@ def pytest_collection_modifyitems(items):
 
 
 @pytest.fixture(autouse=True)
-def user(tmp_path, monkeypatch):
+def user(request, tmp_path, monkeypatch):
     """Every test is a new user, in an empty project, who leaves no resident behind."""
     for name in [name for name in os.environ if name.startswith(("WAYS_", "CLAUDE_"))]:
         monkeypatch.delenv(name)
     user = User(tmp_path / "home", tmp_path / "claude", tmp_path / "project")
+    user.starts_processes = bool(request.node.get_closest_marker("processes"))
     for folder in (user.home, user.project):
         folder.mkdir()
     monkeypatch.setenv("WAYS_HOME", str(user.home))
@@ -48,7 +51,8 @@ def user(tmp_path, monkeypatch):
         monkeypatch.setenv(name, folder)
     monkeypatch.chdir(user.project)
     yield user
-    residents.stop_all()
+    processes.stop_all()
+    conversation._unrecorded.clear()
 
 
 @pytest.fixture
@@ -63,7 +67,7 @@ def built_bundle():
     """Both lanes, as the pipeline built them."""
     if not (REPOSITORY / "data/bundle").is_dir():
         pytest.fail("there is no data/bundle; run `make repro`, or `make test`, which does")
-    return REPOSITORY / "data/bundle"
+    yield from _kept_open(REPOSITORY / "data/bundle")
 
 
 @pytest.fixture(scope="session")
@@ -72,7 +76,16 @@ def carried_bundle(tmp_path_factory):
     folder = tmp_path_factory.mktemp("carried")
     with checked_bundle(STARTER) as thin:
         complete(thin, folder, Choices({}, localized=False, notes=[]), None, print)
-    return folder
+    yield from _kept_open(folder)
+
+
+def _kept_open(folder):
+    """While this workspace lives, every other shares its loaded encoders and vectors."""
+    workspace = open_workspace(
+        Places.of({"WAYS_HOME": str(folder / "none")}), Project(folder, folder), folder
+    )
+    workspace.scanner.readiness()
+    yield folder
 
 
 @pytest.fixture(scope="session")
@@ -102,4 +115,6 @@ def claude(bundle, user):
 @pytest.fixture(scope="session")
 def real():
     """A library that this project did not write, with its worked examples."""
+    if not _SHARED:
+        pytest.skip("set WAYS_SHARED to a folder whose `real` holds agent-ways' library")
     return Path(_SHARED, "real")

@@ -1,12 +1,12 @@
 import json
-import shutil
 import sys
 
 import pytest
 
-from support.files import ABOUT_BAKING, BAKING, write_way
-from support.programs import run, ways_json
+from support.files import ABOUT_BAKING, BAKING, copy_bundle, write_way
+from support.programs import run, ways, ways_json
 from ways_runtime import Matcher, WaysError
+from ways_runtime.bundle.manifest import Manifest
 
 PROMPT = "This test is flaky on CI. Then add an index for the slow orders query."
 
@@ -40,6 +40,7 @@ def test_a_missing_bundle_or_a_bad_setting_raises(built_bundle):
         Matcher(built_bundle, settings={"fire_rul": "fitted"})
 
 
+@pytest.mark.processes
 def test_the_runtime_loads_nothing_from_the_pipeline_extra(bundle):
     program = "import sys, ways_runtime as w; w.Matcher().match('hello'); print(*sys.modules)"
     loaded = set(run(sys.executable, "-c", program).stdout.split())
@@ -47,10 +48,12 @@ def test_the_runtime_loads_nothing_from_the_pipeline_extra(bundle):
     assert not loaded & {"torch", "pandas", "sklearn", "dvc", "pyarrow", "ways_pipeline"}
 
 
-def test_a_feature_of_a_later_release_is_named(carried_bundle, tmp_path):
-    folder = shutil.copytree(carried_bundle, tmp_path / "later")
+def test_a_rule_for_other_features_gives_way_to_the_packages(bundle, tmp_path, monkeypatch):
+    folder = copy_bundle(bundle, tmp_path / "other")
     rules = json.loads((folder / "fire-rule.json").read_text())
     rules["tuned"]["prompts"]["weights"]["phase_of_the_moon"] = 1.0
     (folder / "fire-rule.json").write_text(json.dumps(rules))
-    with pytest.raises(WaysError, match=r"`phase_of_the_moon`.*upgrade ways-runtime"):
-        Matcher(folder)
+    Manifest.read(folder).write(folder)
+    assert Matcher(folder).match(PROMPT).fired == Matcher(bundle).match(PROMPT).fired
+    monkeypatch.setenv("WAYS_BUNDLE", str(folder))
+    assert "`dvc repro` would fit a new one" in ways("status").stdout

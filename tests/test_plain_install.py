@@ -8,7 +8,7 @@ import pytest
 from support.claude import Claude
 from support.files import write
 from support.programs import REPOSITORY, eventually, run
-from ways_runtime.hooks import residents
+from ways_runtime.hooks import processes
 
 FLAKY = "the checkout test passes and fails at random on CI"
 
@@ -48,12 +48,12 @@ def test_a_resident_gives_way_to_newer_code(wheel, user, tmp_path):
     run("ways", "install", env=installed(tmp_path / "venv", wheel, "--link-mode", "copy"))
     claude = Claude(user, user.installed_command())
     claude.prompt("hello")
-    old = residents.running()
+    old = processes.running()
     module = next(tmp_path.glob("venv/lib/*/site-packages/ways_runtime/limits.py"))
     write(module.with_suffix(".new"), f"{module.read_text()}# The next release.\n").replace(module)
     assert "# Flaky tests" in claude.prompt(FLAKY).context
     claude.prompt("hello again")
-    assert eventually(residents.running) != old
+    assert eventually(processes.running) != old
 
 
 def test_the_wheel_and_each_file_in_git_are_small(wheel):

@@ -71,6 +71,7 @@ def test_a_macro_runs_in_the_worktree_that_the_agent_has_moved_to(worktree, clau
     assert claude.prompt("where", cwd=str(worktree)).context.endswith("fix")
 
 
+@pytest.mark.processes
 def test_a_worktree_has_the_projects_trust_bundle_and_history(worktree, bundle, user, monkeypatch):
     ways("install", bundle, "--project")
     monkeypatch.delenv("WAYS_BUNDLE")

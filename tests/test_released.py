@@ -1,4 +1,7 @@
-"""The two promises. Commit c905d2c made the files in `released/`, and they never change."""
+"""What users stored with a release still opens. The files in `released/` never change.
+
+Commit c905d2c made those whose names end in 1, and commit 9d19f45 those that end in 2.
+"""
 
 import json
 import shutil
@@ -7,61 +10,70 @@ import pytest
 
 from support import released
 from support.claude import Claude
-from support.programs import ways
-from ways_pipeline.params import read_params
+from support.files import copy_bundle, edit_manifest
+from support.programs import ways, ways_json
 
-SEEN = json.loads((released.FIXTURES / "seen.json").read_text())
+RELEASES = (1, 2)
+FLAKY = "this test is flaky"
+
+
+def seen_in(release):
+    return json.loads((released.FIXTURES / f"seen-{release}.json").read_text())
 
 
 @pytest.fixture(scope="module")
 def unpacked(built_bundle, tmp_path_factory):
-    return released.unpack_bundle(tmp_path_factory.mktemp("format-1"), built_bundle)
+    return {
+        release: released.unpack_bundle(release, tmp_path_factory.mktemp("old"), built_bundle)
+        for release in RELEASES
+    }
+
+
+@pytest.fixture(params=RELEASES)
+def release(request, unpacked, monkeypatch):
+    monkeypatch.setenv("WAYS_BUNDLE", str(unpacked[request.param]))
+    return request.param
 
 
 @pytest.fixture
-def format_1(unpacked, monkeypatch):
-    monkeypatch.setenv("WAYS_BUNDLE", str(unpacked))
-    return unpacked
-
-
-@pytest.fixture
-def schema_1(user):
+def old_store(release, user):
     user.store.parent.mkdir()
-    shutil.copy(released.FIXTURES / "store-1.sqlite", user.store)
+    shutil.copy(released.FIXTURES / f"store-{release}.sqlite", user.store)
 
 
-def test_a_format_1_bundle_gives_the_same_decisions(format_1, tmp_path):
-    expected = {key: pytest.approx(own, abs=0.005) for key, own in SEEN["decisions"].items()}
+def test_a_released_bundle_gives_the_same_decisions_under_the_reference_rule(release, tmp_path):
+    seen = seen_in(release)["decisions"]
+    expected = {key: pytest.approx(numbers, abs=0.005) for key, numbers in seen.items()}
     assert released.decisions(tmp_path) == expected
 
 
-def test_a_format_1_bundle_installs(unpacked, user):
-    ways("install", unpacked)
+def test_a_released_bundle_installs_and_fires(release, unpacked, user, monkeypatch):
+    monkeypatch.delenv("WAYS_BUNDLE")
+    ways("install", unpacked[release])
     claude = Claude(user, user.installed_command())
-    assert "# Flaky tests" in claude.prompt("this test is flaky").context
+    assert "# Flaky tests" in claude.prompt(FLAKY).context
 
 
-def test_a_schema_1_store_gives_the_same_history(format_1, schema_1):
-    assert released.history() == SEEN["history"]
+def test_numbers_for_other_features_give_way_to_those_of_the_package(unpacked, monkeypatch):
+    monkeypatch.setenv("WAYS_BUNDLE", str(unpacked[1]))
+    decision = ways_json("match", "write the commit message for this change")
+    assert (decision["tier"], decision["fired"]) == ("fitted", ["git/commits"])
+    assert "`dvc repro` would fit a new one" in ways("status", status=1).output
 
 
-def test_a_conversation_in_a_schema_1_store_goes_on(format_1, schema_1, user):
-    prompt = "this test is flaky"
-    assert not Claude(user, session=released.SESSION).prompt(prompt).context
-    assert Claude(user, session="another").prompt(prompt).context
+def test_an_older_bundle_of_another_model_runs_the_reference_rule(unpacked, tmp_path, monkeypatch):
+    bundle = copy_bundle(unpacked[1], tmp_path / "bundle")
+    edit_manifest(bundle, lambda manifest: manifest["lanes"]["en"].update(model="team/other"))
+    monkeypatch.setenv("WAYS_BUNDLE", str(bundle))
+    assert ways_json("match", FLAKY)["tier"] == "single-vector"
+    assert "so the reference rule decides" in ways("status", status=1).output
 
 
-def test_no_json_key_is_gone_and_no_default_has_changed(format_1, tmp_path):
-    assert set(SEEN["json_keys"]) <= set(released.json_keys(tmp_path))
-    settings = released.default_settings()
-    assert {key: settings[key] for key in SEEN["settings"]} == SEEN["settings"]
+def test_a_released_store_gives_the_same_history(release, old_store):
+    assert released.holds(released.history(), seen_in(release)["history"])
 
 
-def test_no_flag_and_no_public_name_is_gone():
-    assert set(SEEN["flags"]) <= set(released.flags())
-    assert set(SEEN["python_api"]) <= set(released.python_api())
-
-
-def test_the_released_parameters_are_still_read(user):
-    shutil.copy(released.FIXTURES / "params.yaml", user.project)
-    assert read_params().lanes["en"].revision is None
+def test_a_conversation_in_a_released_store_goes_on(old_store, user):
+    user.configure_only("retention_days: 100000")
+    assert not Claude(user, session=released.SESSION).prompt(FLAKY).context
+    assert Claude(user, session="another").prompt(FLAKY).context

@@ -6,8 +6,8 @@ import os
 
 from support.files import write
 from ways_runtime import registry
+from ways_runtime.delivery.call import Call
 from ways_runtime.hooks.answer import Answerer
-from ways_runtime.hooks.call import Call
 
 
 def test_a_way_fires_through_a_toy_host_a_toy_rule_and_a_toy_format(bundle, user, monkeypatch):

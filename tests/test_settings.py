@@ -6,8 +6,8 @@ from support.files import SAVED_AS, write
 from support.programs import ways, ways_json
 from ways_runtime.places import Places
 from ways_runtime.project import current_project
-from ways_runtime.scan.workspace import open_workspace
 from ways_runtime.settings import Settings
+from ways_runtime.workspace import open_workspace
 
 CONFIG = """\
 language: de
@@ -40,8 +40,8 @@ def test_words_that_yaml_takes_for_booleans_stay_words(user):
 
 
 def test_the_project_wins_and_maps_are_merged(user):
-    own = "language: de\nrefire_presets: {rare: 0.5}"
-    settings = opened(user, own, "\nlanguage: fr\nrefire_presets: {often: 0.01}").settings
+    users = "language: de\nrefire_presets: {rare: 0.5}"
+    settings = opened(user, users, "\nlanguage: fr\nrefire_presets: {often: 0.01}").settings
     assert settings.language == "fr"
     assert settings.sources["language"].endswith("ways.yaml:2")
     assert settings.refire_presets == {**Settings().refire_presets, "rare": 0.5, "often": 0.01}

@@ -6,12 +6,15 @@ from pathlib import Path
 
 import click
 
-from ways_runtime.bundle.manifest import TUNED
-from ways_runtime.cli.boundary import Commands
+from ways_runtime.cli.output import Commands, say
+from ways_runtime.embedding.encoder import TUNED
 from ways_runtime.problems import WaysError
 
 _PER_LANE = ("encoder", "embed", "calibrate")
-_ONCE = ("parse", "tune_encoder", "assemble", "fit_rule", "evaluate", "report", "gate", "ship")
+_ONCE = (
+    *("code", "parse", "tune_encoder", "assemble", "fit_rule"),
+    *("evaluate", "report", "gate", "ship"),
+)
 
 
 @click.group(cls=Commands)
@@ -50,6 +53,15 @@ def init(
         raise click.UsageError("give --ways or --empty, not both")
     for note in create_repository(folder, ways, probes, source, empty=empty):
         click.echo(note)
+
+
+@main.command()
+def upgrade() -> None:
+    """Bring this repository's dvc.yaml, params.yaml and workflow up to this release."""
+    from ways_pipeline.upgrade import upgrade_repository
+
+    for note in upgrade_repository():
+        say(note)
 
 
 @main.command()

@@ -4,12 +4,11 @@ from collections.abc import Sequence
 from functools import cached_property
 
 from ways_pipeline import paths
+from ways_pipeline.json_files import read_json
 from ways_pipeline.params import Params
 from ways_pipeline.progress import progress
-from ways_pipeline.tables import read_json
-from ways_runtime.bundle.cache import CachingEncoder, VectorCache
-from ways_runtime.bundle.encoder import Encoder, Floats, OnnxEncoder
-from ways_runtime.bundle.manifest import TUNED, LaneModel
+from ways_runtime.embedding.cache import CachingEncoder, VectorCache
+from ways_runtime.embedding.encoder import TUNED, Encoder, Floats, LaneModel, OnnxEncoder
 
 # Enough texts for many to share a length, and so a batch, with no padding.
 _TEXTS_A_STEP = 512

@@ -8,13 +8,15 @@ from pydantic_core import ErrorDetails, PydanticCustomError
 
 from ways_pipeline import paths
 from ways_runtime import registry, values
-from ways_runtime.bundle.manifest import ENGLISH, MULTILINGUAL, LateInteraction
+from ways_runtime.bundle.manifest import LateInteraction
+from ways_runtime.embedding.encoder import ENGLISH, MULTILINGUAL
+from ways_runtime.evaluation.figures import FIGURES, Bootstrap
 from ways_runtime.files import Document, read_yaml
 from ways_runtime.problems import InvalidError, Problems, suggest
-from ways_runtime.review.figures import FIGURES, Bootstrap
-from ways_runtime.review.locales import LocaleFloors
 from ways_runtime.settings import Settings
 from ways_runtime.text.excerpt import TextSizes
+
+_UPGRADE = "after an upgrade of ways-runtime run `ways-pipeline upgrade`"
 
 
 def _read_with(convert: Callable[..., Any], **options: Any) -> PlainValidator:
@@ -60,7 +62,7 @@ class Section(BaseModel, extra="forbid"):
 
 def _section_of(kind: type, **fields: Any) -> PlainValidator:
     """For a class of the runtime, which does without pydantic."""
-    required: dict[str, Any] = {name: (own, ...) for name, own in fields.items()}
+    required: dict[str, Any] = {name: (annotation, ...) for name, annotation in fields.items()}
     model = create_model(kind.__name__, __base__=Section, **required)
     return PlainValidator(lambda value: kind(**dict(model.model_validate(value))))
 
@@ -78,15 +80,13 @@ class EncoderParams(Section):
 
 
 class TuneParams(Section):
-    """The first release had no such section, so each has a default."""
-
-    source: Annotated[str, _read_with(values.choice, options=("borrow", "own", "none"))] = "borrow"
-    rank: Count = 32
-    epochs: Count = 3
-    batch: Count = 128
-    learning_rate: Positive = 0.0015
-    strength: Fraction = 0.75
-    seed: Seed = 0
+    source: Annotated[str, _read_with(values.choice, options=("borrow", "own", "none"))]
+    rank: Count
+    epochs: Count
+    batch: Count
+    learning_rate: Positive
+    strength: Fraction
+    seed: Seed
 
 
 class CalibrateParams(Section):
@@ -101,10 +101,7 @@ class FitRuleParams(Section):
     weights_c: Positive
     min_quiet: Fraction
     f1_slack: Fraction
-    borrow: Switch = False
-    # The first release's rule had classifiers, and its params.yaml must still be read.
-    folds: object = None
-    classifiers_c: object = None
+    borrow: Switch
 
 
 class Sweeps(Section):
@@ -117,9 +114,14 @@ class ReportParams(Section):
     rows: Count
 
 
+class LocaleAuditParams(Section):
+    min_fidelity: Fraction
+    min_discrimination: Fraction
+
+
 class GateParams(Section):
     auc_floor: Fraction
-    way_floor: Fraction = 0
+    way_floor: Fraction
     floors: Annotated[Mapping[RuleName, Floors], _MAY_BE_EMPTY]
     floors_by_kind: Annotated[Mapping[RuleName, Mapping[str, Floors]], _MAY_BE_EMPTY] = {}
 
@@ -135,14 +137,13 @@ _LATE_INTERACTION = _section_of(
     confirm_gate=Fraction,
 )
 _BOOTSTRAP = _section_of(Bootstrap, resamples=Count, confidence=Fraction, seed=Seed)
-_LOCALE_AUDIT = _section_of(LocaleFloors, min_fidelity=Fraction, min_discrimination=Fraction)
 
 
 # Other top-level keys may serve stages that a team has added.
 class Params(Section, extra="ignore"):
     lanes: Mapping[LaneName, LaneParams]
     encoder: EncoderParams
-    tune_encoder: TuneParams = TuneParams()
+    tune_encoder: TuneParams
     text: Annotated[TextSizes, _TEXT]
     late_interaction: Annotated[LateInteraction, _LATE_INTERACTION]
     runtime: Annotated[Settings, PlainValidator(lambda already_read: already_read)]
@@ -151,7 +152,7 @@ class Params(Section, extra="ignore"):
     evaluate: Sweeps
     bootstrap: Annotated[Bootstrap, _BOOTSTRAP]
     report: ReportParams
-    locale_audit: Annotated[LocaleFloors, _LOCALE_AUDIT]
+    locale_audit: LocaleAuditParams
     gate: GateParams
 
 
@@ -185,9 +186,9 @@ def _describe(errors: Sequence[ErrorDetails], document: Document, problems: Prob
         path = ".".join(str(part) for part in error["loc"] if part != "[key]")
         section, _, key = path.rpartition(".")
         if error["type"] == "missing":
-            problems.error(document.at(section), f"`{path}` is missing", "add it")
+            problems.error(document.at(section), f"`{path}` is missing", f"add it, or {_UPGRADE}")
         elif error["type"] == "extra_forbidden":
-            remedy = suggest(key, missing, "remove it")
+            remedy = suggest(key, missing, f"remove it, or {_UPGRADE}")
             problems.error(document.at(path), f"unknown parameter `{path}`", remedy)
         else:
             remedy = error.get("ctx", {}).get(

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from ways_runtime.scan import repository
+from ways_runtime import repository
 
 PARAMS = repository.PARAMS
 WAYS = repository.WAYS
@@ -17,6 +17,7 @@ METRICS = REPORTS / "metrics.json"
 OWN_TUNING = Path("data/encoder")
 
 INTERIM = Path("data/interim")
+CODE = INTERIM / "code"
 WAYS_TABLE = INTERIM / "ways.parquet"
 PROBES_TABLE = INTERIM / "probes.parquet"
 TURNS_TABLE = INTERIM / "turns.parquet"

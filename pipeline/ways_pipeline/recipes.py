@@ -11,9 +11,9 @@ import onnx
 from huggingface_hub import try_to_load_from_cache
 from safetensors.numpy import load_file
 
-from ways_runtime.bundle.encoder import GRAPH, TOKENIZER, WEIGHTS
 from ways_runtime.bundle.manifest import file_hash
 from ways_runtime.bundle.recipe import HUB_TOKENIZER, HUB_WEIGHTS, Placement, Recipe
+from ways_runtime.embedding.encoder import GRAPH, TOKENIZER, WEIGHTS
 
 
 class NoRecipeError(Exception):
@@ -65,7 +65,14 @@ def _placements(hub_weights: Path, folder: Path) -> Iterator[Placement]:
             for name in by_size[np.prod(tensor.dims)]
             for transposed in (False, True)
         )
-        found = next((own for own in possible if own.bytes_of(hub[own.tensor]) == wanted), None)
+        found = next(
+            (
+                placement
+                for placement in possible
+                if placement.bytes_of(hub[placement.tensor]) == wanted
+            ),
+            None,
+        )
         if found is None:
             raise NoRecipeError(f"{tensor.name} is not one of the hub's tensors")
         yield found
@@ -73,7 +80,11 @@ def _placements(hub_weights: Path, folder: Path) -> Iterator[Placement]:
 
 def _changes(theirs: Mapping[str, Any], ours: Mapping[str, Any]) -> dict[str, Any]:
     """The vocabulary, which is nearly all of the file, lies under `model` and does not change."""
-    changes = {key: own for key, own in ours.items() if key != "model" and theirs.get(key) != own}
+    changes = {
+        key: value for key, value in ours.items() if key != "model" and theirs.get(key) != value
+    }
     return changes | {
-        f"model.{key}": own for key, own in ours["model"].items() if theirs["model"].get(key) != own
+        f"model.{key}": value
+        for key, value in ours["model"].items()
+        if theirs["model"].get(key) != value
     }

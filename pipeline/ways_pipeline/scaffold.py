@@ -16,13 +16,14 @@ from urllib.parse import unquote, urlparse
 from ruamel.yaml import YAML
 
 from ways_pipeline import paths
-from ways_runtime.library.names import GOLDEN_NONE
+from ways_runtime.evaluation.goldens import USUAL_FLOOR
+from ways_runtime.library.way import GOLDEN_NONE
 from ways_runtime.problems import WaysError
-from ways_runtime.review.goldens import USUAL_FLOOR
 
 _TEMPLATES = Path(__file__).parent / "templates"
 _SHARED_FILES = ("dvc.yaml", "params.yaml", ".dvc/config", ".dvcignore", ".gitattributes")
-_CODE_FOLDERS = ("src/", "pipeline/")
+STAGES = "dvc.yaml"
+WORKFLOW = ".github/workflows/bundle.yml"
 _REQUIREMENTS = "requirements.txt"
 _VENDOR = "vendor"
 
@@ -43,7 +44,7 @@ def create_repository(
     _run([sys.executable, "-I", "-m", "dvc", "init", "--quiet"], folder)
     own_ways = empty or ways is not None
     borrows_curve = own_ways and not probes
-    _write_pipeline(folder, own_ways=own_ways, borrows_curve=borrows_curve)
+    write_pipeline(folder, own_ways=own_ways, borrows_curve=borrows_curve)
     _copy_data(folder, ways, probes, own_ways=own_ways)
     notes = [*_write_requirements(folder, source or _own_source())]
     _run(["git", "add", "--all"], folder)
@@ -58,12 +59,11 @@ def create_repository(
     ]
 
 
-def _write_pipeline(folder: Path, *, own_ways: bool, borrows_curve: bool) -> None:
+def write_pipeline(folder: Path, *, own_ways: bool, borrows_curve: bool) -> None:
+    """This project's stages and parameters, made to suit a team's repository, and its templates."""
     for name in _SHARED_FILES:
-        shutil.copyfile(paths.starter() / name, folder / name)
-    with _editing(folder / paths.PARAMS) as params:
-        # Our own bundle keeps the rule that it was released with. A new one takes the better rule.
-        params["runtime"]["fire_rule"] = "fitted"
+        _copy_file(paths.starter() / name, folder / name)
+    with editing(folder / paths.PARAMS) as params:
         params["tune_encoder"]["source"] = "borrow"
         params["fit_rule"]["borrow"] = True
         params["calibrate"]["borrow"] = borrows_curve
@@ -72,25 +72,20 @@ def _write_pipeline(folder: Path, *, own_ways: bool, borrows_curve: bool) -> Non
             # These floors were set from the starter's own turns.
             params["gate"]["floors"].clear()
             params["gate"]["floors_by_kind"].clear()
-    with _editing(folder / "dvc.yaml") as pipeline:
-        for stage in pipeline["stages"].values():
-            stage = stage.get("do", stage)
-            # There, the code is an installed package, for which the requirements file stands in.
-            data = [path for path in stage["deps"] if not path.startswith(_CODE_FOLDERS)]
-            stage["deps"] = [*data, _REQUIREMENTS]
-    for template, name in {
-        "README.md": "README.md",
-        "gitignore": ".gitignore",
-        "workflow.yml": ".github/workflows/bundle.yml",
-    }.items():
+    with editing(folder / STAGES) as pipeline:
+        # There, the code is an installed package, for which the requirements file stands in.
+        pipeline["stages"]["code"]["deps"] = [_REQUIREMENTS]
+    templates = {"README.md": "README.md", "gitignore": ".gitignore", "workflow.yml": WORKFLOW}
+    for template, name in templates.items():
         _copy_file(_TEMPLATES / template, folder / name)
 
 
 @contextmanager
-def _editing(path: Path) -> Iterator[Any]:
-    """Comments and order are kept."""
+def editing(path: Path) -> Iterator[Any]:
+    """A YAML file's content, which is written back afterwards with its comments and order."""
     yaml = YAML()
     yaml.indent(mapping=2, sequence=4, offset=2)
+    yaml.preserve_quotes, yaml.width = True, 120
     content = yaml.load(path)
     yield content
     yaml.dump(content, path)
@@ -137,7 +132,7 @@ def _write_requirements(folder: Path, source: str) -> Iterator[str]:
     else:
         line = "# ways-runtime[pipeline] @ git+https://HOST/PATH/ways-runtime.git"
         yield f"Name the URL that CI installs ways-runtime from in {_REQUIREMENTS}."
-    header = "# Every stage depends on this file, so changing the version here rebuilds the bundle."
+    header = "# Changing the version here reruns every stage whose code has changed."
     (folder / _REQUIREMENTS).write_text(f"{header}\n{line}\n")
 
 

@@ -10,21 +10,12 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from ways_pipeline import paths
+from ways_runtime.bundle.bundle import way_from, way_record
 from ways_runtime.library.labels import Probe, Turn
-from ways_runtime.library.records import way_from, way_record
 from ways_runtime.library.way import Root, Way
 from ways_runtime.problems import Location
 
 CORE_ROOT = Root("core", paths.WAYS)
-
-
-def write_json(path: Path, content: object) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_text(json.dumps(content, indent=2, allow_nan=False) + "\n")
-
-
-def read_json(path: Path) -> Any:
-    return json.loads(path.read_bytes())
 
 
 def write_table(path: Path, rows: Iterable[Mapping[str, Any]]) -> None:

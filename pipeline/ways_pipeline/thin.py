@@ -7,11 +7,10 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
-from ways_runtime.bundle.encoder import TOKENIZER, WEIGHTS
-from ways_runtime.bundle.example_vectors import EXAMPLE_FILES
-from ways_runtime.bundle.manifest import MULTILINGUAL, Manifest
+from ways_runtime.bundle.manifest import Manifest
 from ways_runtime.bundle.recipe import RECIPE
-from ways_runtime.bundle.vectors import VECTOR_FILES
+from ways_runtime.embedding.encoder import MULTILINGUAL, TOKENIZER, WEIGHTS
+from ways_runtime.embedding.vectors import EXAMPLE_FILES, VECTOR_FILES
 
 
 def pack_thin(bundle: Path, archive: Path) -> None:

@@ -1,44 +1,42 @@
 """The candidate bundle under the runtime's own scanner, with nothing of the user's."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from ways_pipeline import paths
-from ways_pipeline.encoders import cached_encoder
 from ways_pipeline.progress import progress
 from ways_runtime.bundle.bundle import Bundle
-from ways_runtime.bundle.cache import VectorCache
-from ways_runtime.bundle.fitted import AnyNumbers
 from ways_runtime.bundle.manifest import LateInteraction
+from ways_runtime.bundle.numbers import Rules
+from ways_runtime.embedding.cache import VectorCache
+from ways_runtime.evaluation.results import Result, run_turn
 from ways_runtime.files import Document
 from ways_runtime.library.labels import Turn
 from ways_runtime.library.library import Library
+from ways_runtime.matching.scanner import Scanner
 from ways_runtime.problems import Problems
-from ways_runtime.review.evaluation import Result, run_turn
-from ways_runtime.scan.scanner import Scanner
 from ways_runtime.settings import Settings
 
 
 class Trial:
     def __init__(
         self,
-        rules: Mapping[str, AnyNumbers] | None = None,
+        rules: Rules | None = None,
         late: LateInteraction | None = None,
     ) -> None:
         """`rules` and `late` are tried in place of the candidate's own."""
-        self.bundle = bundle = Bundle(paths.CANDIDATE)
+        self.bundle = bundle = Bundle(paths.CANDIDATE, reproducible=True)
         bundle.rules = rules or {}
         if late:
             bundle.manifest = replace(bundle.manifest, late_interaction=late)
         self.settings = Settings().overlaid(Document(Path(), bundle.manifest.runtime), Problems())
-        self.encoders = {lane: cached_encoder(lane) for lane in bundle.lanes}
         self.library = Library.of([bundle.tree], self.settings.refire_presets)
 
     def scanner(self, rule: str, language: str) -> Scanner:
         settings = replace(self.settings, fire_rule=rule, language=language)
         cache = VectorCache(paths.VECTOR_CACHE)
-        return Scanner(self.library, settings, self.bundle, cache, self.encoders)
+        return Scanner(self.library, settings, self.bundle, cache, caches_queries=True)
 
     def credits(self, turn: Turn) -> bool:
         """Whether the bundle, as it ships, is set to read the turn's language."""

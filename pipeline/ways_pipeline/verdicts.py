@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from ways_pipeline import paths
+from ways_pipeline.json_files import read_json
 from ways_pipeline.params import GateParams, Params
-from ways_pipeline.tables import read_json
-from ways_runtime.review.goldens import WayScore
+from ways_runtime.evaluation.goldens import WayScore
 
 _CURVES = f"See {paths.REPORT} for the curves and worst probes."
 _TURNS = f"See {paths.REPORT} for where expected ways were lost."
@@ -92,7 +92,7 @@ def _against(subject: str, measured: Mapping[str, Any], floors: Mapping[str, flo
 
 
 def _ways(evaluation: Mapping[str, Any], floor: float) -> Iterator[Verdict]:
-    scores = [WayScore(**own) for own in evaluation["ways"] if own["goldens"]]
+    scores = [WayScore(**score) for score in evaluation["ways"] if score["goldens"]]
     under = [score for score in scores if score.is_under(floor)]
     for score in under:
         detail = (

@@ -8,10 +8,9 @@ from typing import Literal
 from ways_runtime import values
 from ways_runtime.library.labels import SURFACES
 from ways_runtime.matching.decision import Candidate, Decision
+from ways_runtime.matching.query import Query, Situation
 from ways_runtime.problems import WaysError
-from ways_runtime.scan.by_hand import open_by_hand
-from ways_runtime.scan.query import Query
-from ways_runtime.scan.situation import Situation
+from ways_runtime.workspace import open_by_hand
 
 __all__ = ["Candidate", "Decision", "Matcher", "WaysError"]
 

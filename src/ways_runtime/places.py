@@ -25,9 +25,9 @@ class Places:
         named = environment.get("WAYS_HOME") or ""
         if named and not named.startswith(("/", "~")):
             named = os.path.abspath(named)
-        own = tuple(os.environ.get(name) for name in _READ_BY_LIBRARIES)
+        current = tuple(os.environ.get(name) for name in _READ_BY_LIBRARIES)
         return _places(
-            named, environment.get("CLAUDE_CONFIG_DIR"), environment.get("XDG_CONFIG_HOME"), own
+            named, environment.get("CLAUDE_CONFIG_DIR"), environment.get("XDG_CONFIG_HOME"), current
         )
 
     @cached_property

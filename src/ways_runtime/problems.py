@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 
 class WaysError(Exception):
@@ -102,3 +102,24 @@ def suggest(word: str, known: Iterable[str], otherwise: str) -> str:
     if match:
         return f"did you mean `{match}`?"
     return otherwise
+
+
+REINSTALL = (
+    "run `ways install`, or for a bundle of your own `ways install BUNDLE` with a whole copy"
+)
+
+
+class BundleError(WaysError):
+    @classmethod
+    def damaged(cls, folder: Path, detail: object) -> Self:
+        return cls(f"the bundle at {folder} is damaged ({detail}); {REINSTALL}")
+
+
+@contextmanager
+def reading_bundle(part: Path) -> Iterator[None]:
+    """Report any failure in the block as damage to that part of a bundle."""
+    try:
+        yield
+    # onnxruntime and tokenizers raise types whose only common base is Exception.
+    except Exception as error:
+        raise BundleError.damaged(part.parent, f"{part.name}: {error}") from error

@@ -16,26 +16,25 @@ HOSTS = {
     "opencode": "ways_runtime.hosts.opencode:OpenCode",
 }
 
-# See scan/rule.py. The keys are the values of the `fire_rule` setting.
+# See matching/rule.py. The keys are the values of the `fire_rule` setting.
 RULES = {
-    "reference": "ways_runtime.rules.reference:ReferenceRule",
-    "fitted": "ways_runtime.rules.fitted:FittedRule",
+    "reference": "ways_runtime.matching.reference:ReferenceRule",
+    "fitted": "ways_runtime.matching.fitted:FittedRule",
 }
-# It decides when there is no bundle, or no text to embed.
-KEYWORD_ONLY = "ways_runtime.rules.keyword_only:KeywordOnlyRule"
-
 # See library/reader.py. The keys are the values of the `read` setting.
 READERS = {
     "skills": "ways_runtime.library.readers.skills:Skills",
-    "claude-rules": "ways_runtime.library.readers.claude_rules:ClaudeRules",
-    "cursor": "ways_runtime.library.readers.cursor:CursorRules",
-    "copilot": "ways_runtime.library.readers.copilot:CopilotInstructions",
+    "claude-rules": "ways_runtime.library.readers.rules:ClaudeRules",
+    "cursor": "ways_runtime.library.readers.rules:CursorRules",
+    "copilot": "ways_runtime.library.readers.rules:CopilotInstructions",
     "ways": "ways_runtime.library.readers.way_files:WayFiles",
 }
 
 OWN_FORMAT = "ways"
 DEFAULT_HOST = "claude"
-DEFAULT_RULE = "reference"
+DEFAULT_RULE = "fitted"
+# For a bundle that cannot serve the rule that is asked for.
+FALLBACK_RULE = "reference"
 
 
 @cache

@@ -177,7 +177,9 @@ _SHARED: dict[str, values.Converter] = {
     "language": values.language,
     "context_window": partial(values.count, low=1000),
     "bash_semantic": values.boolean,
-    "read_only_commands": lambda value: tuple(" ".join(own.split()) for own in values.names(value)),
+    "read_only_commands": lambda value: tuple(
+        " ".join(command.split()) for command in values.names(value)
+    ),
     "fire_rule": partial(values.choice, options=registry.RULES),
     "read": _formats,
     "pause": values.boolean,

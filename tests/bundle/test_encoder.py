@@ -9,7 +9,7 @@ from tokenizers import Tokenizer
 from support.files import read_rows
 from support.programs import REPOSITORY
 from ways_runtime.bundle.bundle import Bundle
-from ways_runtime.bundle.tokens import load_tokenizer
+from ways_runtime.embedding.tokens import load_tokenizer
 
 TEXTS = ["ok", "Why does the nightly build hang?", "ログを確認して 🎉", "word " * 600]
 

@@ -5,10 +5,12 @@ import shutil
 import pytest
 
 from support.claude import Claude
-from support.files import write
+from support.files import copy_bundle, write
 from support.programs import eventually, obeying_permissions, run, ways, ways_json
 from ways_runtime.bundle.manifest import Manifest
 from ways_runtime.bundle.starter import starter_id
+
+pytestmark = pytest.mark.processes
 
 THEIRS = {
     "model": "some-model",
@@ -19,7 +21,7 @@ THEIRS = {
 
 @pytest.fixture
 def small(carried_bundle, tmp_path):
-    return shutil.copytree(carried_bundle, tmp_path / "bundle")
+    return copy_bundle(carried_bundle, tmp_path / "bundle")
 
 
 def test_install_can_be_repeated_and_uninstall_restores_the_settings(small, user):
@@ -91,7 +93,7 @@ def test_a_tampered_bundle_is_refused_and_the_installed_one_stays(small):
 
 @pytest.mark.parametrize("kind", ["tar", "zip"])
 def test_an_archive_installs_and_half_of_one_is_refused(small, user, tmp_path, kind):
-    whole = shutil.copytree(small, tmp_path / "packed/bundle")
+    whole = copy_bundle(small, tmp_path / "packed/bundle")
     archive = shutil.make_archive(tmp_path / "ways", kind, whole.parent)
     ways("install", archive)
     assert "# Ways" in Claude(user, user.installed_command()).start().context

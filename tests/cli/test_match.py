@@ -9,13 +9,14 @@ from support.files import (
     ABOUT_BAKING,
     BAKING,
     BAKING_BODY,
+    copy_bundle,
     edit_manifest,
     write,
     write_rows,
     write_way,
 )
-from support.programs import ways, ways_json
-from ways_runtime.bundle.curve import sigmoid
+from support.programs import run, ways, ways_json
+from ways_runtime.bundle.manifest import sigmoid
 
 KEYS = {"way", "source", "outcome", "channel", "score", "probability"}
 LATE_KEYS = {"peak", "share", "confirm", "won_chunk"}
@@ -24,7 +25,7 @@ GERMAN = "Wie lange muss das Brot im Ofen backen?"
 
 @pytest.fixture
 def library(bundle, user):
-    user.configure()
+    user.configure("fire_rule: reference")
     user.write_way("t/bread", f"{BAKING}\npattern: starter", BAKING_BODY)
     user.write_way("t/tools", "commands: ^mix\nfiles: \\.recipe$")
     user.write_way("t/helper", "pattern: survey\nscope: subagent")
@@ -59,9 +60,10 @@ def test_the_table_says_why(library):
     assert "confirm ≥ 0.35" in ways("match", f"Good morning to you. {ABOUT_BAKING}").stdout
 
 
+@pytest.mark.processes
 def test_it_says_why_a_way_is_not_in_play_and_warns_of_a_typo(library, user):
     user.write_way("t/rust", "patern: x\nwhen: {file_exists: Cargo.toml}")
-    done = ways("match", "hello", "--all", env=os.environ | {"PYTHONIOENCODING": "ascii"})
+    done = run("ways", "match", "hello", "--all", env=os.environ | {"PYTHONIOENCODING": "ascii"})
     assert "Not of scope `agent`: t/helper" in done.stdout
     assert "Their `when` does not hold: t/rust" in done.stdout
     assert "Switched off: agent/delegation" in done.stdout
@@ -97,7 +99,7 @@ def test_the_multilingual_lane_decides_only_in_localized_mode(library, built_bun
 def test_the_fitted_rule_reads_long_foreign_prompts_and_shows_its_features(bundle, built_bundle):
     prompt = "Guten Morgen, ich habe eine Frage. Warum ist diese Datenbankabfrage so langsam?"
     arguments = (prompt, "--language", "de")
-    assert "data/queries" not in ways_json("match", *arguments)["fired"]
+    assert "data/queries" not in ways_json("match", *arguments, "--rule", "reference")["fired"]
     [first, *_] = ways_json("match", *arguments, "--rule", "fitted")["candidates"]
     assert (first["way"], first["channel"]) == ("data/queries", "semantic:fitted")
     total = np.array(sum(first["contributions"].values()))
@@ -108,10 +110,10 @@ def test_the_fitted_rule_reads_long_foreign_prompts_and_shows_its_features(bundl
 def test_without_a_fitted_rule_the_reference_decides_and_status_says_so(
     library, bundle, user, tmp_path, monkeypatch
 ):
-    plain = shutil.copytree(bundle, tmp_path / "plain")
+    plain = copy_bundle(bundle, tmp_path / "plain")
     edit_manifest(plain, lambda manifest: manifest["files"].pop("fire-rule.json"))
     monkeypatch.setenv("WAYS_BUNDLE", str(plain))
-    user.configure("fire_rule: fitted")
+    user.configure()
     assert ways_json("match", ABOUT_BAKING)["tier"] == "single-vector"
     assert "the bundle has no fitted rule" in ways("status").stdout
 
@@ -157,7 +159,7 @@ def test_users_text_is_neither_markup_nor_an_escape_code(library, user):
 def test_a_bad_bundle_gets_a_message_that_says_what_to_run(
     bundle, tmp_path, monkeypatch, damage, message
 ):
-    damage(shutil.copytree(bundle, tmp_path / "bad"))
+    damage(copy_bundle(bundle, tmp_path / "bad"))
     monkeypatch.setenv("WAYS_BUNDLE", str(tmp_path / "bad"))
     printed = ways("match", "hello", status=1).stderr
     assert message in printed

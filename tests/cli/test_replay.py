@@ -32,7 +32,9 @@ def test_it_shows_what_would_have_been_injected_and_touches_nothing(claude, user
     with transcript.open("a") as file:
         file.write('{"half a row')
     replayed = ways_json("replay", transcript)
-    shown = [(own["line"], own["shown"][0]["way"]) for own in replayed["injections"]]
+    shown = [
+        (injection["line"], injection["shown"][0]["way"]) for injection in replayed["injections"]
+    ]
     assert shown == [(1, "t/a"), (3, "t/b"), (8, "t/a"), (10, "t/b")]
     assert replayed["by_way"]["t/a"] == {"times": 2, "characters": 14}
     assert replayed["by_kind"]["prompt"] == {"events": 3, "injected_on": 2, "characters": 14}

@@ -22,9 +22,7 @@ PARAPHRASES = (
 BRICK = "it came out of the tin as dense as a brick"
 
 
-@pytest.fixture(autouse=True)
-def fitted(bundle, user):
-    write(user.home / "config.yaml", "fire_rule: fitted")
+pytestmark = pytest.mark.usefixtures("bundle")
 
 
 def fired(prompt, *more):
@@ -55,7 +53,7 @@ def test_not_silences_the_last_prompt_from_the_next_call_on(user):
 
 
 def test_the_reference_rule_ignores_examples_and_teach_says_so(user):
-    write(user.home / "config.yaml", "")
+    write(user.home / "config.yaml", "fire_rule: reference")
     before = ways_json("match", TAUGHT[0])
     assert "set `fire_rule: fitted`" in ways("teach", WAY, TAUGHT[0]).stdout
     assert ways_json("match", TAUGHT[0]) == before
@@ -75,11 +73,15 @@ def test_a_golden_prompt_is_never_learned_from(user):
     assert "golden.jsonl:1" in ways("teach", "t/bread", BRICK, status=1).stderr
     write_rows(way.with_name("bread.examples.jsonl"), {"prompt": f"{BRICK.title()}!"})
     assert "examples.jsonl:1: warning: this is also a golden" in ways("lint").stdout
-    assert all(own["example"] is None for own in candidates_of("t/bread"))
+    assert all(candidate["example"] is None for candidate in candidates_of("t/bread"))
 
 
 def candidates_of(way):
-    return [own for own in ways_json("match", BRICK)["candidates"] if own["way"] == way]
+    return [
+        candidate
+        for candidate in ways_json("match", BRICK)["candidates"]
+        if candidate["way"] == way
+    ]
 
 
 def test_a_bad_example_costs_only_its_row_and_a_stray_file_is_named(user):
@@ -100,6 +102,7 @@ def test_the_brief_has_the_way_its_neighbours_and_the_file(user):
     assert "did you mean `git/history`?" in ways("teach", "git/histry", "x", status=1).stderr
 
 
+@pytest.mark.processes
 def test_last_shows_all_that_it_would_write_and_asks_first(user):
     response = f"{'Some words. ' * 20}Shall I refund account 4417 to 12 Mill Lane?"
     claude, path = Claude(user), user.ways / WAY / "time.examples.jsonl"

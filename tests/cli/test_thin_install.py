@@ -11,10 +11,12 @@ from huggingface_hub import hf_hub_download
 
 from support.claude import Claude
 from support.files import write, write_rows
-from support.programs import ways, ways_json
+from support.programs import run, ways, ways_json
 from ways_runtime import Matcher
 from ways_runtime.bundle.manifest import Manifest
 from ways_runtime.bundle.recipe import Recipe
+
+pytestmark = pytest.mark.processes
 
 FLAKY = "the checkout test passes and fails at random on CI"
 
@@ -59,7 +61,7 @@ def test_a_failed_download_leaves_the_former_installation(user, tmp_path):
     ways("install")
     offline = os.environ | {"HF_HOME": str(tmp_path / "empty"), "HF_HUB_OFFLINE": "1"}
     offline.pop("HF_HUB_CACHE", None)
-    printed = ways("install", "starter", env=offline, status=1).stderr
+    printed = run("ways", "install", "starter", env=offline, status=1).stderr
     assert "cannot fetch model.safetensors" in printed
     assert "--models DIR" in printed
     assert ways_json("status")["problems"] == []
@@ -69,11 +71,11 @@ def test_a_failed_download_leaves_the_former_installation(user, tmp_path):
     write(models / "other/model.safetensors", "another model's")
     assert (
         "hf download"
-        in ways("install", "starter", "--models", models, env=offline, status=1).stderr
+        in run("ways", "install", "starter", "--models", models, env=offline, status=1).stderr
     )
     for name in recipe.hub_hashes:
         (models / name).symlink_to(hf_hub_download(recipe.model, name, revision=recipe.revision))
-    ways("install", "starter", "--models", models, env=offline)
+    run("ways", "install", "starter", "--models", models, env=offline)
 
 
 def test_an_encoder_cut_short_is_named_everywhere_and_mended(user):

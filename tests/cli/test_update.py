@@ -2,7 +2,6 @@
 
 import base64
 import io
-import shutil
 import threading
 import zipfile
 from contextlib import contextmanager
@@ -11,11 +10,13 @@ from http.server import BaseHTTPRequestHandler, SimpleHTTPRequestHandler, Thread
 
 import pytest
 
-from support.files import write
+from support.files import copy_bundle, write
 from support.programs import ways, ways_json
 from ways_pipeline.thin import pack_thin
 from ways_runtime.bundle.manifest import Manifest
 from ways_runtime.bundle.starter import STARTER
+
+pytestmark = pytest.mark.processes
 
 MACRO = "ways/git/commits/macro.sh"
 
@@ -45,7 +46,7 @@ def test_install_from_a_url_then_update_and_roll_back(carried_bundle, server, tm
         pack_thin(built, tmp_path / "served/ways.tar.gz")
         return Manifest.read(built).id
 
-    built = shutil.copytree(carried_bundle, tmp_path / "built")
+    built = copy_bundle(carried_bundle, tmp_path / "built")
     first = publish()
     ways("install", f"{server}/ways.tar.gz")
     assert "still the latest" in ways("update").stdout

@@ -24,7 +24,7 @@ def hooks_that_codex_lists(client):
         for request in requests:
             print(json.dumps(request), file=server.stdin, flush=True)
             replies = map(json.loads, server.stdout)
-            reply = next(own for own in replies if own.get("id") == request["id"])
+            reply = next(message for message in replies if message.get("id") == request["id"])
     return reply["result"]["data"][0]["hooks"]
 
 

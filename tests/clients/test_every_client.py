@@ -95,11 +95,11 @@ def test_a_way_returns_after_a_compaction(client):
 
 def test_a_way_that_fills_the_room_arrives_whole(client, user):
     user.write_way("t/long", "pattern: long", "".join(f"[[{n}]] 発酵発酵\n" for n in range(3000)))
-    numbers = sorted(int(own) for own in markers(client.say("long")) if own.isdigit())
+    numbers = sorted(int(marker) for marker in markers(client.say("long")) if marker.isdigit())
     if not numbers:
         # It did not fit beside the core way.
         sent = client.say("long again", resume=True)
-        numbers = sorted(int(own) for own in markers(sent) if own.isdigit())
+        numbers = sorted(int(marker) for marker in markers(sent) if marker.isdigit())
     assert len(numbers) > 400
     assert numbers == list(range(len(numbers)))
 
@@ -109,6 +109,6 @@ def test_replay_finds_what_the_hooks_showed(start, user, name):
     client = start(name)
     whole_turn(client)
     replayed = ways_json("replay", *client.transcripts())
-    times = {way: own["times"] for way, own in replayed["by_way"].items()}
+    times = {way: counts["times"] for way, counts in replayed["by_way"].items()}
     assert (times["t/bread"], times["t/notes"]) == (1, 1)
     assert times["t/touch"]

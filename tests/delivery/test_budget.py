@@ -3,10 +3,10 @@ from pathlib import Path
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ways_runtime.delivery.budget import Budget, render
-from ways_runtime.text.room import Room
+from ways_runtime.delivery.render import Budget, render
+from ways_runtime.text.safe import SizeLimit
 
-ROOM = Room(10_000)
+ROOM = SizeLimit(10_000)
 SOURCE = Path("ways/long/long.md")
 TEXTS = st.builds(
     lambda piece, times: piece * times,

@@ -51,8 +51,8 @@ def test_the_window(claude, user, setting, environment, fields, tokens, window):
 def test_each_agent_has_its_own_refire_by_its_own_transcript(claude, user):
     user.write_way("t/a", "commands: alpha")
     assert claude.bash("alpha").ways == claude.bash("alpha", agent_id="a1").ways == ["t/a"]
-    own = claude.transcript.with_suffix("") / "subagents/agent-a1.jsonl"
-    write_rows(own, assistant_row("first", 1000), assistant_row("later", 50_000))
+    of_subagent = claude.transcript.with_suffix("") / "subagents/agent-a1.jsonl"
+    write_rows(of_subagent, assistant_row("first", 1000), assistant_row("later", 50_000))
     assert (claude.bash("alpha").ways, claude.bash("alpha", agent_id="a1").ways) == ([], ["t/a"])
 
 

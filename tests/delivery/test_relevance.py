@@ -10,8 +10,7 @@ import pytest
 from support.files import write
 from support.judge import KEY, judge_server
 from support.programs import ways, ways_json
-from ways_runtime.delivery.judge import Judge
-from ways_runtime.delivery.question import JudgeError
+from ways_runtime.delivery.judge import Judge, JudgeError
 from ways_runtime.install.status import gather_status
 
 ENGINES = ("anthropic", "openai", "openrouter")

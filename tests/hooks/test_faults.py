@@ -7,7 +7,7 @@ from subprocess import PIPE, Popen
 import pytest
 
 from support.claude import Claude
-from support.files import ABOUT_BAKING, BAKING, edit_manifest, write, write_way
+from support.files import ABOUT_BAKING, BAKING, copy_bundle, edit_manifest, write, write_way
 from support.programs import ways, ways_in_a_venv, ways_json
 from ways_runtime.limits import PAYLOAD_BYTES
 
@@ -32,6 +32,7 @@ def test_a_payload_that_makes_no_sense_gets_no_output(claude, user, payload):
     assert not (user.home / "state/faults.log").exists()
 
 
+@pytest.mark.processes
 def test_the_ways_hook_script_is_the_same_hook(claude, user):
     user.write_way("t/a", "pattern: alpha")
     assert Claude(user, "ways-hook --any argument").prompt("alpha").ways == ["t/a"]
@@ -60,14 +61,15 @@ def test_broken_ways_cost_only_themselves_and_are_reported(claude, user):
 def test_without_a_usable_bundle_keywords_work_and_the_user_is_told(
     claude, user, bundle, tmp_path, monkeypatch, damage
 ):
-    broken = shutil.copytree(bundle, tmp_path / "broken")
+    broken = copy_bundle(bundle, tmp_path / "broken")
     {
         "no bundle": lambda: shutil.rmtree(broken),
-        "no encoder": lambda: write(broken / "en/encoder.onnx", "junk"),
+        "no encoder": lambda: write(broken / "tuned/encoder.onnx", "junk"),
         "newer format": lambda: edit_manifest(broken, lambda m: m.update(format_version=99)),
         "uncalibrated": lambda: edit_manifest(broken, lambda m: m["calibration"].clear()),
     }[damage]()
     monkeypatch.setenv("WAYS_BUNDLE", str(broken))
+    user.configure("fire_rule: reference" * (damage == "uncalibrated"))
     user.write_way("t/bread", f"{BAKING}\npattern: alpha")
     assert "degraded" in claude.start().notice
     assert claude.prompt(ABOUT_BAKING).ways == []
@@ -79,6 +81,7 @@ def broken_things():
     return ways_json("status", status=1)["broken"]
 
 
+@pytest.mark.processes
 def test_a_venv_with_a_space_works_and_when_deleted_says_so_at_the_next_start(
     carried_bundle, user, tmp_path
 ):
@@ -111,10 +114,11 @@ class TestClonedRepository:
         assert "this project is not trusted" in "".join(status["problems"])
 
     @pytest.mark.parametrize("resident", ["0", "1"])
+    @pytest.mark.processes
     def test_its_modules_bundle_and_links_are_not_used(self, claude, user, bundle, resident):
         for module in ("numpy", "client", "sitecustomize", "subprocess"):
             write(user.project / f"{module}.py", f"open('{user.project}/imported', 'w')")
-        shutil.copytree(bundle, user.project / "data/bundle")
+        copy_bundle(bundle, user.project / "data/bundle")
         (user.ways / "core.md").unlink()
         user.project_ways.mkdir(parents=True)
         (user.project_ways / "core.md").symlink_to(write(user.home / "private", "[[private]]"))
@@ -130,6 +134,7 @@ class TestClonedRepository:
 
 
 class TestLimits:
+    @pytest.mark.processes
     def test_a_payload_over_the_limit_shows_nothing_and_is_logged(self, claude, user):
         user.write_way("t/a", "pattern: alpha")
         payload = json.dumps({"hook_event_name": "UserPromptSubmit", "prompt": "alpha"}).encode()
@@ -156,6 +161,7 @@ class TestLimits:
         assert claude.prompt("a" * 5000 + "b").ways == []
         assert "the user root's regexes ran out of time" in user.errors()
 
+    @pytest.mark.processes
     def test_new_ways_are_embedded_a_second_at_a_time_and_match_by_regex_meanwhile(
         self, claude, user
     ):
@@ -170,6 +176,7 @@ class TestLimits:
         claude.prompt("and again")
         assert 0 < ways_json("status")["waiting_to_be_embedded"] < waiting < 600
 
+    @pytest.mark.processes
     def test_a_call_that_cannot_finish_ends_with_nothing_before_the_timeout(self, claude):
         with Popen(claude.command, shell=True, stdin=PIPE, stdout=PIPE) as hook:
             # The payload never ends, since its pipe stays open.

@@ -1,9 +1,13 @@
 """The resident reads and embeds in the background."""
 
+import pytest
+
 from support.files import ABOUT_BAKING, BAKING, BAKING_BODY, write, write_way
 from support.programs import eventually, ways_json
 from ways_runtime.library.tree import TreeReader
 from ways_runtime.library.way import Root
+
+pytestmark = pytest.mark.processes
 
 
 def test_a_large_root_is_embedded_with_no_calls_and_an_edit_to_it_goes_live(claude, user):

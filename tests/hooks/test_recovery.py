@@ -10,10 +10,12 @@ from contextlib import closing
 
 import pytest
 
-from support.files import ABOUT_BAKING, BAKING, BAKING_BODY, write
+from support.files import ABOUT_BAKING, BAKING, BAKING_BODY, copy_bundle, write
 from support.programs import eventually, ways
-from ways_runtime.hooks import residents
-from ways_runtime.session import store
+from ways_runtime.hooks import processes
+from ways_runtime.store import connections
+
+pytestmark = pytest.mark.processes
 
 
 @pytest.mark.parametrize("first_signal", [signal.SIGKILL, signal.SIGSTOP])
@@ -35,42 +37,42 @@ def test_a_way_whose_client_was_killed_can_fire_again(claude, user, first_signal
     assert claude.prompt("alpha").ways == []
 
 
-@pytest.mark.parametrize("part", ["ways.json", "fire-rule.json", "en/encoder.onnx"])
+@pytest.mark.parametrize("part", ["ways.json", "fire-rule.json", "tuned/encoder.onnx"])
 def test_a_mended_bundle_works_with_no_restart(claude, user, bundle, tmp_path, part):
-    own = shutil.copytree(bundle, tmp_path / "bundle")
-    claude.environment = {"WAYS_BUNDLE": str(own)}
+    copied = copy_bundle(bundle, tmp_path / "bundle")
+    claude.environment = {"WAYS_BUNDLE": str(copied)}
     user.write_way("t/bread", BAKING, f"[[t/bread]] {BAKING_BODY}")
-    write(own / part, "damaged")
+    write(copied / part, "damaged")
     assert "damaged" in claude.start().notice
-    resident = residents.running()
-    shutil.copyfile(bundle / part, own / part)
+    resident = processes.running()
+    shutil.copyfile(bundle / part, copied / part)
     assert claude.prompt(ABOUT_BAKING).ways == ["t/bread"]
-    assert residents.running() == resident
+    assert processes.running() == resident
 
 
 def test_a_connection_that_could_not_write_is_not_used_again(user):
-    with store.connected(user.store) as database:
+    with connections.connected(user.store) as database:
         database.execute("PRAGMA query_only = ON")
-        with pytest.raises(sqlite3.Error, match="readonly"), store.transaction(database):
+        with pytest.raises(sqlite3.Error, match="readonly"), connections.transaction(database):
             database.execute("DELETE FROM calls")
-    with store.connected(user.store) as database, store.transaction(database):
+    with connections.connected(user.store) as database, connections.transaction(database):
         assert database.execute("DELETE FROM calls").rowcount == 0
 
 
 def test_only_the_first_call_waits_for_a_locked_store(user):
     def patience():
-        with store.connected(user.store) as database:
+        with connections.connected(user.store) as database:
             return database.execute("PRAGMA busy_timeout").fetchone()[0]
 
     def write_nothing():
-        with store.connected(user.store) as database, store.transaction(database):
+        with connections.connected(user.store) as database, connections.transaction(database):
             pass
 
     write_nothing()
     assert patience() == 1000
     with closing(sqlite3.connect(user.store, isolation_level=None)) as holder:
         holder.execute("BEGIN IMMEDIATE")
-        with pytest.raises(store.StoreError, match="locked"):
+        with pytest.raises(connections.StoreError, match="locked"):
             write_nothing()
         assert patience() == 0
     write_nothing()
@@ -92,7 +94,7 @@ def test_stop_leaves_alone_a_process_that_has_a_dead_residents_pid(claude):
     claude.start()
     ways("stop")
     with subprocess.Popen(["sleep", "60"]) as other:
-        write(next(residents.run_folder().glob("*.pid")), str(other.pid))
+        write(next(processes.run_folder().glob("*.pid")), str(other.pid))
         ways("stop")
         assert other.poll() is None
         other.kill()

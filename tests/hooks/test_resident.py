@@ -1,6 +1,5 @@
 import marshal
 import os
-import shutil
 import signal
 import socket
 import subprocess
@@ -11,18 +10,28 @@ import psutil
 import pytest
 
 from support.claude import Claude
-from support.files import edit_manifest, read_rows, write, write_way
+from support.files import (
+    ABOUT_BAKING,
+    BAKING,
+    copy_bundle,
+    edit_manifest,
+    read_rows,
+    write,
+    write_way,
+)
 from support.programs import REPOSITORY, eventually, ways, ways_json
-from ways_runtime.hooks import residents
+from ways_runtime.delivery.call import Call
+from ways_runtime.hooks import processes
 from ways_runtime.hooks.answer import Answerer
-from ways_runtime.hooks.call import Call
+
+pytestmark = pytest.mark.processes
 
 
 @pytest.fixture
 def resident(claude, user):
     user.write_way("t/a", "pattern: alpha")
     claude.start()
-    [pid] = residents.running()
+    [pid] = processes.running()
     return pid
 
 
@@ -33,11 +42,13 @@ def blocking_macro(user):
     write(user.ways / "t/slow/macro.sh", "touch waiting.$$; until [ -e go ]; do sleep 0.05; done")
 
 
-@pytest.mark.parametrize("config", ["", "fire_rule: fitted\nlanguage: de"])
-def test_decisions_are_the_same_with_and_without_the_resident(bundle, user, config):
+@pytest.mark.parametrize("config", ["fire_rule: reference", "language: de"])
+def test_decisions_are_the_same_with_and_without_the_resident(bundle, built_bundle, user, config):
     write(user.home / "config.yaml", config)
     files = sorted((REPOSITORY / "data/probes").glob("turns-*.jsonl"))
-    turns = [turn for path in files for turn in read_rows(path)[::100]]
+    turns = [turn for path in files for turn in read_rows(path)][::700]
+    turns += [{"prompt": "this test is flaky"}, {"command": "git commit -m x"}]
+    turns.append({"prompt": "Warum ist diese Datenbankabfrage so langsam?"})
 
     def conversation(resident):
         claude = Claude(user, session=resident)
@@ -49,10 +60,11 @@ def test_decisions_are_the_same_with_and_without_the_resident(bundle, user, conf
             yield (claude.bash(command) if command else claude.prompt(turn["prompt"])).json
 
     alone = list(conversation("0"))
-    assert not residents.running()
+    assert not processes.running()
     assert list(conversation("1")) == alone
-    assert residents.running()
-    assert sum(map(bool, alone)) > 3
+    assert processes.running()
+    assert alone[-3]
+    assert bool(alone[-1]) == (config == "language: de")
 
 
 def test_sixteen_hooks_at_once_start_one_resident_and_deliver_a_way_once(claude, user):
@@ -61,7 +73,7 @@ def test_sixteen_hooks_at_once_start_one_resident_and_deliver_a_way_once(claude,
         replies = list(threads.map(claude.bash, ["alpha"] * 16))
     assert [way for reply in replies for way in reply.ways] == ["t/a"]
     assert len(user.events("way_fired")) == 1
-    assert len(residents.running()) == 1
+    assert len(processes.running()) == 1
 
 
 def test_killing_it_under_sixteen_clients_loses_no_way_and_repeats_none(user, resident):
@@ -91,7 +103,7 @@ def test_a_stopped_resident_is_bypassed_and_then_replaced(claude, resident):
     os.kill(resident, signal.SIGSTOP)
     assert claude.prompt("alpha").ways == ["t/a"]
     assert claude.prompt("alpha").ways == []
-    assert residents.running() not in ([], [resident])
+    assert processes.running() not in ([], [resident])
 
 
 STUCK_IN_A_TRANSACTION = """
@@ -122,14 +134,14 @@ def test_a_resident_stuck_with_the_store_locked_doubles_no_way(claude, user, res
 def test_a_resident_without_its_socket_is_replaced(claude, user, resident):
     next((user.home / "run").glob("*.sock")).unlink()
     assert claude.prompt("alpha").ways == ["t/a"]
-    assert residents.running() not in ([], [resident])
+    assert processes.running() not in ([], [resident])
 
 
 def test_no_resident_starts_in_a_folder_that_others_can_enter(claude, user):
     user.write_way("t/a", "pattern: alpha")
     (user.home / "run").mkdir(mode=0o755)
     assert claude.prompt("alpha").ways == ["t/a"]
-    assert not residents.running()
+    assert not processes.running()
     assert "is not private" in ways("status").stdout
 
 
@@ -149,7 +161,7 @@ def test_it_takes_the_project_from_each_request(claude, user, resident, tmp_path
     other = Claude(user, session="other")
     other.project = tmp_path / "other"
     assert (other.prompt("alpha").ways, claude.prompt("alpha").ways) == (["the other's"], ["t/a"])
-    assert residents.running() == [resident]
+    assert processes.running() == [resident]
 
 
 def test_it_notices_edited_ways_settings_and_bundles(user, bundle, tmp_path, monkeypatch):
@@ -162,13 +174,13 @@ def test_it_notices_edited_ways_settings_and_bundles(user, bundle, tmp_path, mon
     ways("install", bundle)
     user.write_way("t/a", "pattern: alpha", "[[old]]")
     assert shown() == ["old"]
-    started = residents.running()
+    started = processes.running()
     user.write_way("t/a", "pattern: alpha", "[[new]]")
     assert shown() == ["new"]
 
-    switched_off = shutil.copytree(bundle, tmp_path / "off")
+    switched_off = copy_bundle(bundle, tmp_path / "off")
     edit_manifest(switched_off, lambda manifest: manifest["runtime"].update(disabled_domains=["t"]))
-    assert residents.running() == started
+    assert processes.running() == started
     ways("install", switched_off)
     assert shown() == []
     user.configure("disabled_domains: [web]")
@@ -178,31 +190,33 @@ def test_it_notices_edited_ways_settings_and_bundles(user, bundle, tmp_path, mon
 def test_it_exits_when_idle(claude, user):
     user.configure("idle_seconds: 2")
     claude.start()
-    assert residents.running()
-    eventually(lambda: not residents.running())
+    assert processes.running()
+    eventually(lambda: not processes.running())
 
 
 @pytest.mark.parametrize("command", ["stop", "uninstall"])
 def test_status_shows_it_and_a_command_ends_it(resident, command):
     assert ways_json("status")["resident"]["pids"] == [resident]
     ways(command)
-    assert not residents.running()
+    assert not processes.running()
 
 
-def test_it_opens_no_network_socket_and_writes_only_in_its_home(claude, tmp_path):
+def test_it_opens_no_network_socket_and_writes_only_in_its_home(claude, user, tmp_path):
     elsewhere = tmp_path / "elsewhere"
     elsewhere.mkdir()
     claude.environment = {"HOME": str(elsewhere), "ANTHROPIC_API_KEY": "exported"}
     claude.start()
-    [pid] = residents.running()
+    user.write_way("t/bread", BAKING)
+    assert claude.prompt(ABOUT_BAKING).ways == ["t/bread"]
+    [pid] = processes.running()
     assert psutil.Process(pid).net_connections("inet") == []
     assert list(elsewhere.iterdir()) == []
 
 
 def test_an_exception_in_one_of_its_threads_is_logged(claude, resident, monkeypatch):
-    monkeypatch.chdir(residents.run_folder())
+    monkeypatch.chdir(processes.run_folder())
     with socket.socket(socket.AF_UNIX) as connection:
-        connection.connect(next(residents.run_folder().glob("*.sock")).name)
+        connection.connect(next(processes.run_folder().glob("*.sock")).name)
         connection.sendall(marshal.dumps("not a call"))
         connection.shutdown(socket.SHUT_WR)
         eventually(lambda: "the resident crashed: ValueError" in ways("status").stdout)

@@ -1,19 +1,18 @@
 """A cloned repository can cost only itself."""
 
 import json
-import shutil
 import subprocess
 
 import pytest
 
-from support.files import edit_manifest, write, write_way
+from support.files import copy_bundle, edit_manifest, write, write_way
 from support.programs import ways, ways_json
 from ways_runtime.bundle.manifest import file_hash
 from ways_runtime.library.pattern import Pattern
 from ways_runtime.library.tree import read_tree
 from ways_runtime.library.way import Root
+from ways_runtime.matching import file_search
 from ways_runtime.problems import InvalidError
-from ways_runtime.scan import file_search
 
 
 @pytest.fixture(autouse=True)
@@ -41,11 +40,11 @@ def test_ordinary_counts_are_not_refused():
 
 
 def test_folders_that_link_to_each_other_are_walked_once(claude, user):
-    for own in range(11):
-        write_way(user.project_ways, f"t/f{own}", "pattern: beta")
+    for index in range(11):
+        write_way(user.project_ways, f"t/f{index}", "pattern: beta")
         for other in range(11):
-            (user.project_ways / f"t/f{own}/to{other}").symlink_to(f"../f{other}")
-    assert sorted(claude.prompt("beta").ways) == sorted(f"t/f{own}" for own in range(11))
+            (user.project_ways / f"t/f{index}/to{other}").symlink_to(f"../f{other}")
+    assert sorted(claude.prompt("beta").ways) == sorted(f"t/f{index}" for index in range(11))
 
 
 def test_folders_are_read_to_a_stated_depth(claude, user):
@@ -64,6 +63,7 @@ def test_a_body_of_open_comments_is_read(claude, user):
     assert claude.prompt("alpha").ways == ["t/users"]
 
 
+@pytest.mark.processes
 def test_slow_regexes_cost_only_their_own_root_and_then_only_themselves(claude, user):
     for number in range(20):
         write_way(user.project_ways, f"t/slow{number}", "pattern: (a|aa)+$")
@@ -109,7 +109,7 @@ def test_a_golden_file_that_links_outside_the_project_is_not_read(bundle, user, 
 
 
 def test_a_bundle_whose_way_lies_outside_it_is_refused(carried_bundle, tmp_path):
-    bundle = shutil.copytree(carried_bundle, tmp_path / "bundle")
+    bundle = copy_bundle(carried_bundle, tmp_path / "bundle")
     records = json.loads((bundle / "ways.json").read_text())
     records[1]["file"] = "../x"
     digest = file_hash(write(bundle / "ways.json", json.dumps(records)))
@@ -135,6 +135,7 @@ def test_a_projects_root_has_a_size_of_its_own(user):
     assert "at most 32 MB" in str(tree.problems[0])
 
 
+@pytest.mark.processes
 def test_a_link_is_checked_again_when_what_it_leads_to_changes(claude, user, tmp_path):
     target = write(user.project / "docs/core.md", "The team's own.")
     user.project_ways.mkdir(parents=True)

@@ -116,5 +116,7 @@ def test_the_position_is_the_last_iterations_and_not_their_sum(transcript):
 
 def test_a_subagents_inline_rows_are_not_the_parents(transcript):
     inline = [human("a task"), assistant_row("the subagent's", 9000)]
-    own = transcript(assistant_row("mine", 5000), *({**row, "isSidechain": True} for row in inline))
-    assert (own.usage().tokens, own.prose_since_human_turn()) == (5000, "mine")
+    read = transcript(
+        assistant_row("mine", 5000), *({**row, "isSidechain": True} for row in inline)
+    )
+    assert (read.usage().tokens, read.prose_since_human_turn()) == (5000, "mine")

@@ -16,6 +16,8 @@ from ways_runtime.hooks import client
 from ways_runtime.hosts.command import hook_command
 from ways_runtime.hosts.host import MARK, host_named
 
+pytestmark = pytest.mark.processes
+
 
 def released_command(python=sys.executable):
     """The form that 0.1.0 wrote."""

@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 from support.files import SAVED_AS, write
 from support.programs import REPOSITORY, ways, ways_json
 from ways_runtime.hosts.host import MARK, Site, host_named
-from ways_runtime.hosts.shared.json_text import JsonText
+from ways_runtime.hosts.json_text import JsonText
 from ways_runtime.places import Places
 from ways_runtime.problems import WaysError
 from ways_runtime.registry import HOSTS
@@ -86,6 +86,7 @@ def test_a_member_can_be_added_and_taken_away_in_any_object(content, value, inde
     assert after.without(["added"]) == before
 
 
+@pytest.mark.processes
 def test_each_host_installs_and_leaves_alone_and_the_bundle_goes_with_the_last(
     carried_bundle, user
 ):
@@ -101,6 +102,7 @@ def test_each_host_installs_and_leaves_alone_and_the_bundle_goes_with_the_last(
     assert not [path for path in user.account.rglob("*") if path.is_file()]
 
 
+@pytest.mark.processes
 def test_install_mentions_the_other_hosts_that_it_finds(carried_bundle, tmp_path, monkeypatch):
     write(tmp_path / "bin/codex", "#!/bin/sh\n").chmod(0o755)
     monkeypatch.setenv("PATH", f"{tmp_path / 'bin'}:{os.environ['PATH']}")

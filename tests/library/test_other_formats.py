@@ -3,9 +3,9 @@
 import pytest
 
 from support.files import SAVED_AS, write, write_rows, write_skill, write_way
-from ways_runtime.library.descriptions import Purpose
+from ways_runtime.bundle.bundle import way_from, way_record
+from ways_runtime.library.foreign import Purpose
 from ways_runtime.library.lint import lint_root
-from ways_runtime.library.records import way_from, way_record
 from ways_runtime.library.tree import read_tree
 from ways_runtime.library.way import Root
 from ways_runtime.text.excerpt import TextSizes

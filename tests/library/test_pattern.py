@@ -2,8 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ways_runtime.library.needles import haystack
-from ways_runtime.library.pattern import Pattern
+from ways_runtime.library.pattern import Pattern, haystack
 
 ATOMS = st.sampled_from(["a", "b", "K", "s", "i", "é", ".", r"\b", "[ab]", "[^a]", r"\w", "^", " "])
 REGEXES = st.recursive(

@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 from ways_runtime.bundle.manifest import LateInteraction
 from ways_runtime.library.way import Way
 from ways_runtime.matching.decide import Evidence, Hit, Thresholds, decide
+from ways_runtime.matching.fitted import fitted_thresholds
 from ways_runtime.matching.late import late_interaction
-from ways_runtime.rules.fitted import fitted_thresholds
 from ways_runtime.settings import Settings
 
 THRESHOLDS = Thresholds.of(Settings())
@@ -110,8 +110,12 @@ def test_the_fitted_rule_has_its_own_threshold_and_no_keyword_floor(probability,
 def test_leaving_out_the_also_rans_changes_no_other_outcome(probabilities, hit):
     ways = list(map(Way, ["a", "a/b", "a/b/c", "d"]))
     evidence = Evidence(ways, dict.fromkeys(hit, KEYWORD[0]), {EN: np.array(probabilities)})
-    everyone, contenders = (
-        [c for c in decide(evidence, THRESHOLDS, everyone=flag) if c.outcome != "below-threshold"]
+    of_all_ways, contenders = (
+        [
+            c
+            for c in decide(evidence, THRESHOLDS, lists_all_ways=flag)
+            if c.outcome != "below-threshold"
+        ]
         for flag in (True, False)
     )
-    assert contenders == everyone
+    assert contenders == of_all_ways

@@ -2,8 +2,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ways_runtime.library.way import ancestors
+from ways_runtime.matching.decide import showing_order
 from ways_runtime.matching.decision import Candidate
-from ways_runtime.matching.order import showing_order
 
 IDS = st.lists(st.sampled_from(["a", "b", "a-b"]), min_size=1, max_size=3).map("/".join)
 HITS = st.dictionaries(IDS, st.sampled_from([0.5, 0.7, 0.9, "x", "xyz"]))

@@ -4,7 +4,7 @@ from sklearn.metrics import roc_auc_score
 
 from ways_pipeline.fitting import curve as fitting
 from ways_pipeline.verdicts import lane_failure
-from ways_runtime.review.figures import Bootstrap
+from ways_runtime.evaluation.figures import Bootstrap
 
 
 @pytest.fixture
@@ -41,8 +41,8 @@ def test_cross_validation_never_scores_a_way_with_a_fit_that_saw_it(probes):
     cosines, labels = probes
     ways = np.arange(len(labels)) % 5
     before, after = (
-        fitting.cross_validated(cosines, own, ways.tolist(), folds=5)
-        for own in (labels, labels ^ (ways == 0))
+        fitting.cross_validated(cosines, flipped, ways.tolist(), folds=5)
+        for flipped in (labels, labels ^ (ways == 0))
     )
     assert (before == after).tolist() == (ways == 0).tolist()
 

@@ -2,27 +2,28 @@ import json
 import shutil
 
 from support.files import write_rows
-from support.programs import REPOSITORY, run
+from support.programs import REPOSITORY
 from ways_pipeline import paths, tables
 from ways_pipeline.fitting.curve import UnfittableError
+from ways_pipeline.json_files import read_json
 from ways_pipeline.libraries import HELD_OUT, practice_library, turn_key
 from ways_pipeline.params import read_params
 from ways_pipeline.stages import fit_rule, tune_encoder
 from ways_pipeline.tuning.pairs import turns_to_tune_on
 from ways_runtime.bundle.bundle import Bundle
-from ways_runtime.bundle.encoder import OnnxEncoder
+from ways_runtime.embedding.encoder import OnnxEncoder
 from ways_runtime.library.labels import is_golden
 
 
 def test_the_rule_is_plain_numbers_and_names_no_way(built_bundle):
     stored = (built_bundle / "fire-rule.json").read_text()
-    assert json.loads(stored).keys() == {"tuned", "multi"}
+    assert json.loads(stored).keys() == {"en", "tuned", "multi"}
     assert not any(f'"{way.id}"' in stored for way in Bundle(built_bundle).tree.ways)
 
 
 def test_no_test_turn_and_no_turn_left_for_the_rule_was_tuned_on(built_bundle, monkeypatch):
     monkeypatch.chdir(REPOSITORY)
-    tuned_on = set(tables.read_json(paths.TUNING_SUMMARY)["tuned_on"])
+    tuned_on = set(read_json(paths.TUNING_SUMMARY)["tuned_on"])
     # A command, or a word or two, may well recur in another conversation.
     turns = [turn for turn in tables.read_turns() if len(turn.prompt) > 60 and not turn.command]
     held_out = [turn for name in HELD_OUT for turn in practice_library(name).turns]
@@ -54,7 +55,8 @@ def test_a_library_can_tune_its_own_encoder(small, monkeypatch):
     with small.params() as params:
         params["tune_encoder"] |= {"epochs": 30, "rank": 4, "strength": 1}
     shutil.rmtree(small.folder / "data/encoder")
-    run("dvc", "repro", "parse", cwd=small.folder)
+    small.run_stage("parse")
+    shutil.rmtree(small.folder / "data/interim/encoders/tuned")
     monkeypatch.chdir(small.folder)
     monkeypatch.setattr(tune_encoder, "FOR_TUNING", ())
     monkeypatch.setattr(tune_encoder, "contest", lambda _sizes: {"wins": True})

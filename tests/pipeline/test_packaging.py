@@ -3,10 +3,15 @@
 import os
 import re
 
+import pytest
 import yaml
 
-from support.files import write_way
-from support.programs import REPOSITORY, run
+from support.files import write, write_way
+from support.programs import REPOSITORY, in_process, run
+from support.released import FIXTURES
+from ways_pipeline.cli import main as ways_pipeline
+from ways_pipeline.params import read_params
+from ways_pipeline.scaffold import WORKFLOW
 
 
 def test_the_tutorial_works_as_written(wheel, user):
@@ -37,9 +42,8 @@ def test_init_copies_the_starter_and_this_projects_own_stages(built_bundle, tmp_
         for folder in (REPOSITORY, tmp_path / "new")
     )
     assert list(theirs) == list(ours)
-    assert theirs["parse"]["deps"] == ["data/ways", "data/probes", "requirements.txt"]
-    params = yaml.safe_load((tmp_path / "new/params.yaml").read_text())
-    assert params["runtime"]["fire_rule"] == "fitted"
+    assert theirs["code"]["deps"] == ["requirements.txt"]
+    assert theirs["parse"] == ours["parse"]
     requirements = (tmp_path / "new/requirements.txt").read_text()
     assert "ways-runtime[pipeline] @ git+https://example.com/ways.git" in requirements
     run("dvc", "repro", "parse", cwd=tmp_path / "new")
@@ -51,3 +55,28 @@ def test_init_never_writes_over_a_folder_in_use(user):
     way = write_way(user.project, "mine", "pattern: x")
     assert "is not empty" in run("ways-pipeline", "init", user.project, status=1).stderr
     assert list(user.project.iterdir()) == [way.parent]
+
+
+@pytest.mark.parametrize("release", ["1", "2"])
+def test_upgrade_keeps_a_teams_values_comments_and_stages(user, release):
+    def content(name):
+        return yaml.safe_load((user.project / name).read_text())
+
+    params = (FIXTURES / f"params-{release}.yaml").read_text()
+    write(user.project / "params.yaml", params.replace("floor: 0.70", "floor: 0.80 # Agreed."))
+    stages = {"parse": {"cmd": "ways-pipeline stage parse"}, "notify": {"cmd": "./notify.sh"}}
+    write(user.project / "dvc.yaml", yaml.safe_dump({"stages": stages}))
+    jobs = {"build": {"runs-on": "ours", "steps": []}, "deploy": {"steps": [{"run": "deploy"}]}}
+    write(user.project / WORKFLOW, yaml.safe_dump({"jobs": jobs}))
+    write_way(user.project / "data/ways", "mine", "pattern: x")
+
+    assert "kept yours as dvc.yaml.before-upgrade" in in_process(ways_pipeline, "upgrade").stdout
+    assert read_params().gate.auc_floor == 0.80
+    assert "# Agreed." in (user.project / "params.yaml").read_text()
+    assert content("params.yaml")["lanes"] == yaml.safe_load(params)["lanes"]
+    ours = yaml.safe_load((REPOSITORY / "dvc.yaml").read_text())["stages"]
+    assert list(content("dvc.yaml")["stages"]) == [*ours, "notify"]
+    upgraded = content(WORKFLOW)["jobs"]
+    assert (upgraded["build"]["runs-on"], upgraded["deploy"]) == ("ours", jobs["deploy"])
+    assert {"run": "dvc repro"} in upgraded["build"]["steps"]
+    assert "Upgraded" not in in_process(ways_pipeline, "upgrade").stdout

@@ -31,7 +31,7 @@ def test_an_exponent_is_a_number():
 def test_every_bad_parameter_is_listed_with_its_line():
     text = PARAMS.replace("share_gate: 0.15", "share_gaet: 0.15")
     text = text.replace("auc_floor: 0.70", "auc_floor: 70")
-    text = text.replace("fire_rule: reference", "user_ways: /")
+    text = text.replace("near_miss_margin: 0.05", "user_ways: /")
     with pytest.raises(WaysError) as raised:
         read(text)
     for written, message in {

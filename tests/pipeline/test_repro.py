@@ -1,4 +1,4 @@
-"""The real `dvc repro`, in a copy of this repository."""
+"""The pipeline in a copy of this repository: under real DVC where that is the point."""
 
 import json
 import random
@@ -15,7 +15,7 @@ def test_the_real_library_gets_the_independent_fit(repository, real):
     shutil.copytree(real / "ways", repository.ways)
     shutil.copytree(REPOSITORY / "data/probes", repository.probes.parent)
     shutil.copyfile(real / "probes.jsonl", repository.probes)
-    assert "labelled for another library" in repository.repro().output
+    assert "labelled for another library" in repository.build()
     assert len(read_rows(repository.bundle / "ways-corpus-en.jsonl")) == 83
     curve = repository.manifest["calibration"]["en"]
     assert curve["a"] == pytest.approx(17.08, abs=0.3)
@@ -31,6 +31,7 @@ def test_shuffled_labels_fail_with_a_report_and_the_last_bundle_untouched(reposi
     write_rows(repository.probes, *probes)
     with repository.params() as params:
         params["gate"]["floors"] = {}
+    repository.put_under_dvc()
     repository.repro()
     good = repository.manifest
 
@@ -58,13 +59,14 @@ def test_a_lane_that_is_not_required_ships_uncalibrated(repository):
     write_rows(repository.probes, *read_rows(repository.probes), *backwards)
     with repository.params() as params:
         params["lanes"]["multi"]["required"] = False
-    repository.repro()
+    repository.build()
     assert list(repository.manifest["calibration"]) == ["en"]
     assert "is not positive" in repository.manifest["uncalibrated"]["multi"]
     assert "| lane multi | uncalibrated |" in repository.read("reports/README.md")
 
 
 def test_reruns_do_only_what_changed_and_give_the_same_bytes(small):
+    small.put_under_dvc()
     small.repro()
     first = small.manifest
     assert "Running stage" not in small.repro().stdout
@@ -90,20 +92,20 @@ def test_every_error_of_a_run_is_listed_together(small):
     write_way(small.ways, "preset", f"{BAKING}\nrefire: sometimes")
     write_rows(small.probes, {"prompt": "x", "way": "bike", "label": 1})
     write(small.probes.with_name("turns.jsonl"), "\n{\n")
-    printed = small.repro(status=255).stderr
+    printed = small.build(fails_at="parse")
     for place in ("regex.md:2", "preset.md:4", "calibration_probes.jsonl:1", "turns.jsonl:2"):
         assert f"{place}: error: " in printed
 
 
 def test_with_no_probes_the_gate_names_two_remedies_and_borrowing_is_marked(small):
     write(small.probes, "")
-    printed = small.repro(status=255).stderr
+    printed = small.build(fails_at="gate")
     assert "write probes of both labels" in printed
     assert "set `calibrate.borrow: true`" in printed
 
     with small.params() as params:
         params["calibrate"]["borrow"] = True
-    small.repro()
+    small.build()
     starter = json.loads((REPOSITORY / "reports/metrics.json").read_text())["calibration"]["en"]
     curve = small.manifest["calibration"]["en"]
     assert (curve["a"], curve["borrowed"], curve["auc"]) == (starter["a"], True, None)
@@ -118,7 +120,7 @@ def test_a_broken_pin_or_a_missed_floor_fails_the_gate(small):
         {"prompt": "what time is it", "expect": ["bikes"]},
     ]
     write_rows(small.probes.with_name("t.jsonl"), *(t | {"split": "validation"} for t in turns))
-    printed = small.repro(status=255).stderr
+    printed = small.build(fails_at="gate")
     assert "data/probes/t.jsonl:1: `food/bread` is forbidden but fired" in printed
     assert "recall 0.000 is under" in printed
     assert not small.bundle.exists() or not any(small.bundle.iterdir())
@@ -128,10 +130,10 @@ def test_a_way_that_misses_its_goldens_is_refused_by_name_and_the_last_bundle_st
     with small.params() as params:
         params["gate"] |= {"way_floor": 0.5, "floors": {}}
         params["fit_rule"]["borrow"] = True
-    assert "it is borrowed from the starter" in small.repro().stdout
+    assert "it is borrowed from the starter" in small.build()
     good = small.manifest
     write_rows(small.ways / "bikes/bikes.golden.jsonl", {"prompt": "what time is it"})
-    printed = small.repro(status=255).stderr
+    printed = small.build(fails_at="gate")
     assert "way bikes: it fires on 0 of its 1 golden prompts" in printed
     assert "worst probes" not in printed
     assert "| bikes | 0 of 1 |" in small.read("reports/README.md")
@@ -143,6 +145,7 @@ def test_the_report_keeps_users_text_plain_and_dvc_can_show_it(small):
     odd = "a|b <script> $x$ [red] \x1b[2J"
     write_way(small.ways, odd, BAKING, "Some guidance to show.", file="odd.md")
     write_rows(small.probes, *read_rows(small.probes), {"prompt": odd, "way": odd, "label": 1})
+    small.put_under_dvc()
     assert "\x1b[2J" not in small.repro().output
     report = small.read("reports/README.md")
     assert r"a\|b &lt;script&gt; \$x\$ \[red\] \\x1b\[2J" in report
@@ -169,6 +172,7 @@ def test_dvc_can_plot_the_starters_report(built_bundle, tmp_path):
 def test_a_wider_model_needs_one_parameter(small):
     with small.params() as params:
         params["lanes"]["en"]["model"] = "sentence-transformers/all-mpnet-base-v2"
+    small.put_under_dvc()
     small.repro()
     assert small.manifest["lanes"]["en"]["width"] == 768
     assert "Fired: bikes" in ways("match", "patch my bicycle tyre", cwd=small.folder).stdout

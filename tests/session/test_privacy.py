@@ -152,6 +152,7 @@ def test_text_expires_while_guidance_is_switched_off(claude, user):
 
 @pytest.mark.parametrize("which", [["--all"], ["--session", "session-1"]])
 @pytest.mark.parametrize("damage", ["beside", "header", "page"])
+@pytest.mark.processes
 def test_forget_leaves_no_text_in_a_corrupt_store(claude, user, which, damage):
     claude.prompt("a private zebra")
     ways("stop")

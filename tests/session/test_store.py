@@ -8,8 +8,8 @@ from contextlib import closing
 import pytest
 
 from support.programs import ways, ways_json
-from ways_runtime.hooks import residents
-from ways_runtime.session import schema, store
+from ways_runtime.hooks import processes
+from ways_runtime.store import connections, schema
 
 
 @pytest.fixture
@@ -31,6 +31,7 @@ def test_the_store_is_private_and_in_wal_mode(claude, user):
         assert schema.version_of(database) == len(schema.MIGRATIONS)
 
 
+@pytest.mark.processes
 def test_a_corrupt_store_is_kept_under_a_new_name_with_its_sidecars(claude, user):
     ways("stop")
     for suffix in ("", "-wal", "-shm"):
@@ -53,8 +54,9 @@ def test_a_busy_store_is_left_alone_and_guidance_is_still_shown(claude, user):
 
 
 @pytest.mark.skipif(not hasattr(resource, "prlimit"), reason="only Linux limits another process")
+@pytest.mark.processes
 def test_a_store_that_cannot_be_written_is_left_alone(claude, user):
-    [resident] = residents.running()
+    [resident] = processes.running()
     resource.prlimit(resident, resource.RLIMIT_FSIZE, (1, 1))
     assert claude.prompt("beta").ways == ["t/b"]
     assert "cannot be used" in claude.start("resume").notice
@@ -77,10 +79,10 @@ def test_a_migration_keeps_every_row_or_changes_nothing(claude, user, monkeypatc
     released, before = schema.MIGRATIONS, user.events("way_fired")
     step = "ALTER TABLE events ADD COLUMN later TEXT;"
     monkeypatch.setattr(schema, "MIGRATIONS", (*released, f"{step} NOT SQL;"))
-    with pytest.raises(store.StoreError), store.inspected(user.store):
+    with pytest.raises(connections.StoreError), connections.inspected(user.store):
         pass
     monkeypatch.setattr(schema, "MIGRATIONS", (*released, step))
-    with store.inspected(user.store) as database:
+    with connections.inspected(user.store) as database:
         assert schema.version_of(database) == len(released) + 1
     assert user.events("way_fired") == before
 

@@ -1,11 +1,20 @@
-"""Claude Code's side of the hook: real subprocesses, and a transcript that grows."""
+"""Claude Code's side of the hook: its payloads, and a transcript that grows."""
 
 import json
+import math
 import os
 import re
 import subprocess
+import uuid
 
+from ways_runtime.delivery.call import Call
+from ways_runtime.hooks.answer import Answerer
 from ways_runtime.hosts.command import hook_command
+from ways_runtime.workspace import named_bundle, open_workspace
+
+
+def _workspace(places, project, environment):
+    return open_workspace(places, project, named_bundle(environment))
 
 
 class Reply:
@@ -25,7 +34,8 @@ class Reply:
 
 class Claude:
     def __init__(self, user, command=None, session="session-1"):
-        self.command = command or hook_command(os.environ)
+        """With no `command`, the hook runs in this process, unless the test is about processes."""
+        self.command = command or (user.starts_processes and hook_command(os.environ))
         self.session = session
         self.project = user.project
         self.transcript = user.home.parent / f"transcript-{session.replace('/', '_')}.jsonl"
@@ -33,12 +43,18 @@ class Claude:
 
     def raw(self, payload):
         """Whatever happens, the hook must exit 0 before Claude Code's timeout."""
+        environment = {**os.environ, "CLAUDE_PROJECT_DIR": str(self.project), **self.environment}
+        if not self.command:
+            call = Call(
+                uuid.uuid4().hex, "claude", str(self.project), environment, payload, math.inf
+            )
+            return Answerer(_workspace).answer(call).strip()
         done = subprocess.run(
             ["/bin/sh", "-c", self.command],
             input=payload,
             capture_output=True,
             cwd=self.project,
-            env={**os.environ, "CLAUDE_PROJECT_DIR": str(self.project), **self.environment},
+            env=environment,
             timeout=10,
             check=False,
         )

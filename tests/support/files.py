@@ -1,8 +1,12 @@
 """Writing the files that users write."""
 
 import json
+import os
+import shutil
+from contextlib import suppress
 
 from ways_runtime.bundle.manifest import MANIFEST
+from ways_runtime.embedding.encoder import WEIGHTS
 
 BAKING = """description: baking sourdough bread at home
 vocabulary: sourdough bread dough starter flour oven loaf knead proof crust"""
@@ -49,3 +53,15 @@ def edit_manifest(bundle, change):
 
 def write_skill(folder, frontmatter, body="Do it step by step."):
     return write(folder / "SKILL.md", f"---\n{frontmatter}\n---\n{body}\n")
+
+
+def copy_bundle(source, target):
+    """The encoders' weights are hard links, so a test must not write to those."""
+
+    def link_or_copy(one, other):
+        with suppress(OSError):
+            if str(one).endswith(WEIGHTS):
+                return os.link(one, other)
+        return shutil.copy(one, other)
+
+    return shutil.copytree(source, target, copy_function=link_or_copy)

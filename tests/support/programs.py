@@ -1,4 +1,4 @@
-"""Running the project's commands as a user does."""
+"""Running the project's commands: in a process of their own only where that is the point."""
 
 import ctypes
 import json
@@ -8,9 +8,13 @@ import sys
 import sysconfig
 import time
 import venv
+from contextlib import chdir
 from pathlib import Path
 
+from click.testing import CliRunner
+
 from support.files import write
+from ways_runtime.cli.main import main as ways_command
 
 REPOSITORY = Path(__file__).parents[2]
 
@@ -37,8 +41,18 @@ def obeying_permissions():
         ctypes.CDLL(None).prctl(drop_capability, override_permissions, 0, 0, 0)
 
 
+def in_process(program, *arguments, status=0, cwd=".", **options):
+    """As `run`, but in this process, which has the encoders loaded already."""
+    with chdir(cwd):
+        result = CliRunner().invoke(
+            program, list(map(str, arguments)), catch_exceptions=False, **options
+        )
+    assert result.exit_code == status, result.output[-4000:]
+    return result
+
+
 def ways(*arguments, **options):
-    return run("ways", *arguments, **options)
+    return in_process(ways_command, *arguments, **options)
 
 
 def ways_json(*arguments, **options):

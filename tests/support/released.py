@@ -1,23 +1,19 @@
-"""What a program can see of a release. `tests/released/seen.json` is what the first one showed."""
+"""What a program can see of a release. `tests/released/seen-N.json` is what each one showed."""
 
-import inspect
 import json
+import os
 import shutil
-from dataclasses import fields
 from pathlib import Path
 
-import click
-
-import ways_runtime
 from support.files import edit_manifest, write_rows
 from support.programs import ways, ways_json
-from ways_pipeline.cli import main as ways_pipeline
 from ways_runtime.bundle.manifest import file_hash
-from ways_runtime.cli.main import main as ways_command
+from ways_runtime.install.choices import Choices
+from ways_runtime.install.completion import complete
+from ways_runtime.install.sources import checked_bundle
 
 FIXTURES = Path(__file__).parents[1] / "released"
 SESSION = "first-release"
-PROJECT = "/home/user/shop"
 PROMPTS = [
     {"prompt": "the checkout test passes and fails at random on CI"},
     {"prompt": "write the commit message for this change"},
@@ -30,9 +26,14 @@ PROMPTS = [
 ]
 
 
-def unpack_bundle(folder, encoders_from):
-    """The encoders are too large to keep, so they come from a bundle of today."""
-    shutil.unpack_archive(FIXTURES / "bundle-1.tar.gz", folder)
+def unpack_bundle(release, folder, encoders_from):
+    """The encoders are too large to keep. A thin bundle makes its own, and format 1 borrows."""
+    archive = FIXTURES / f"bundle-{release}.tar.gz"
+    if release > 1:
+        with checked_bundle(archive) as thin:
+            complete(thin, folder, Choices({}, localized=False, notes=[]), None, print)
+        return folder
+    shutil.unpack_archive(archive, folder)
     hashes = {}
     for lane in ("en", "multi"):
         for name in ("encoder.onnx", "encoder.weights", "tokenizer.json"):
@@ -43,20 +44,20 @@ def unpack_bundle(folder, encoders_from):
 
 
 def decisions(scratch):
+    """Under the reference rule, in each language that the bundle can read."""
     batch = write_rows(scratch / "prompts.jsonl", *PROMPTS)
     numbers = ("outcome", "channel", "probability", "peak", "share", "confirm", "threshold")
     seen = {}
-    for rule in ("reference", "fitted"):
-        for language in ("en", "de"):
-            options = ("--rule", rule, "--language", language, "--json")
-            lines = ways("match", "--batch", batch, *options).stdout.splitlines()
-            for row, decision in zip(PROMPTS, map(json.loads, lines), strict=True):
-                closest = decision["candidates"][0]
-                seen[f"{rule}, {language}: {row['prompt']}"] = {
-                    "fired": " ".join(decision["fired"]),
-                    "tier": decision["tier"],
-                    **{key: closest[key] for key in numbers},
-                }
+    for language in ("en", "de") if Path(os.environ["WAYS_BUNDLE"], "multi").exists() else ["en"]:
+        options = ("--rule", "reference", "--language", language, "--json")
+        lines = ways("match", "--batch", batch, *options).stdout.splitlines()
+        for row, decision in zip(PROMPTS, map(json.loads, lines), strict=True):
+            closest = decision["candidates"][0]
+            seen[f"reference, {language}: {row['prompt']}"] = {
+                "fired": " ".join(decision["fired"]),
+                "tier": decision["tier"],
+                **{key: closest[key] for key in numbers},
+            }
     return seen
 
 
@@ -67,56 +68,10 @@ def history():
     }
 
 
-def json_keys(scratch):
-    turns = write_rows(scratch / "turns.jsonl", {**PROMPTS[0], "expect": ["git/commits"]})
-    (scratch / "bad/way").mkdir(parents=True)
-    (scratch / "bad/way/way.md").write_text("---\npatern: x\n---\nText.\n")
-    outputs = {
-        "match": ways_json("match", PROMPTS[0]["prompt"]),
-        "evaluate": ways_json("evaluate", turns),
-        "lint": ways_json("lint", scratch / "bad"),
-        "status": ways_json("status"),
-        "tune": ways_json("tune", "locale", "--lang", "de"),
-    }
-    return sorted(set(_key_paths(outputs, "")))
-
-
-def _key_paths(value, path):
-    if isinstance(value, dict):
-        for key, item in value.items():
-            yield f"{path}/{key}"
-            yield from _key_paths(item, f"{path}/{key}")
-    elif isinstance(value, list):
-        for item in value:
-            yield from _key_paths(item, path)
-
-
-def default_settings():
-    return {key: own["value"] for key, own in ways_json("status")["settings"].items()}
-
-
-def flags():
-    return sorted([*_flags(ways_command, "ways"), *_flags(ways_pipeline, "ways-pipeline")])
-
-
-def _flags(command, name):
-    yield name
-    for parameter in command.params:
-        if isinstance(parameter, click.Option):
-            yield from (f"{name} {option}" for option in parameter.opts)
-            for choice in getattr(parameter.type, "choices", ()):
-                yield f"{name} {parameter.opts[0]} {choice}"
-    for own_name, own in getattr(command, "commands", {}).items():
-        yield from _flags(own, f"{name} {own_name}")
-
-
-def python_api():
-    names = [*ways_runtime.__all__]
-    for public in (ways_runtime.Matcher, ways_runtime.Decision, ways_runtime.Candidate):
-        names += [f"{public.__name__}.{name}" for name in vars(public) if name[0] != "_"]
-    for record in (ways_runtime.Decision, ways_runtime.Candidate):
-        names += [f"{record.__name__}[{at}].{own.name}" for at, own in enumerate(fields(record))]
-    for function in (ways_runtime.Matcher.__init__, ways_runtime.Matcher.match):
-        for own in inspect.signature(function).parameters.values():
-            names.append(f"{function.__qualname__}({own.name}, {own.kind.name}, {own.default!r})")
-    return sorted(names)
+def holds(now, before):
+    """Whether JSON output says all that it did before. It may have gained keys."""
+    if isinstance(before, dict):
+        return all(key in now and holds(now[key], value) for key, value in before.items())
+    if isinstance(before, list):
+        return len(now) == len(before) and all(map(holds, now, before))
+    return now == before

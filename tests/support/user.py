@@ -14,6 +14,8 @@ class User:
     home: Path
     claude: Path
     project: Path
+    starts_processes: bool = False
+    """Whether their hook runs through the installed command and a resident."""
 
     @property
     def account(self):

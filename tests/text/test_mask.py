@@ -1,7 +1,7 @@
 import pytest
 
 from ways_runtime.limits import MATCHED_CHARS_AT_EACH_END
-from ways_runtime.text.mask import mask
+from ways_runtime.text.said import without_code_and_links
 
 
 @pytest.mark.parametrize(
@@ -17,15 +17,15 @@ from ways_runtime.text.mask import mask
     ],
 )
 def test_closed_fences_and_links_become_a_space(text, masked):
-    assert mask(text) == masked
+    assert without_code_and_links(text) == masked
 
 
 def test_only_the_two_ends_of_a_long_text_are_read():
     half = "x" * MATCHED_CHARS_AT_EACH_END
-    assert mask(half + half) == half + half
-    assert "!" not in mask(f"{half}!{half}")
+    assert without_code_and_links(half + half) == half + half
+    assert "!" not in without_code_and_links(f"{half}!{half}")
 
 
 def test_the_ends_are_counted_after_masking():
     fence = f"```\n{'x' * 2 * MATCHED_CHARS_AT_EACH_END}\n```"
-    assert "question" in mask(f"{fence} question {fence}")
+    assert "question" in without_code_and_links(f"{fence} question {fence}")

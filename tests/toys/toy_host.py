@@ -5,12 +5,12 @@ import json
 from ways_runtime.hosts.event import Event, Prompt
 from ways_runtime.hosts.host import Host
 from ways_runtime.hosts.transcript import Transcript
-from ways_runtime.text.room import Room
+from ways_runtime.text.safe import SizeLimit
 
 
 class ToyHost(Host):
     title = "Toy"
-    room = Room(500)
+    limit = SizeLimit(500)
     when_gone = "true"
 
     def read(self, payload, environment):

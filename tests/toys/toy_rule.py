@@ -1,11 +1,11 @@
 """A rule that fires the way whose alias is closest, however far that is."""
 
 from ways_runtime.matching.decide import Evidence, Thresholds
-from ways_runtime.scan.rule import Rule, Weighing
+from ways_runtime.matching.rule import Rule, Weighing
 
 
 class ToyRule(Rule):
-    def __init__(self, vectors, settings):
+    def __init__(self, bundle, vectors, settings):
         self.vectors = vectors
         self.thresholds = Thresholds.of(settings)
 

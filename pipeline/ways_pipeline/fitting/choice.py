@@ -1,17 +1,17 @@
 """Which fitted rule ships: the library's own, the starter's, or none."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
-from ways_pipeline import paths, tables
+from ways_pipeline import paths
+from ways_pipeline.json_files import read_json
 from ways_pipeline.trial import Trial
 from ways_runtime.bundle.bundle import Bundle
-from ways_runtime.bundle.fitted import FittedNumbers, read_rules
-from ways_runtime.bundle.manifest import ENGLISH, TUNED
+from ways_runtime.bundle.numbers import Rules, read_rules
+from ways_runtime.embedding.encoder import ENGLISH, TUNED
+from ways_runtime.evaluation.figures import figures
+from ways_runtime.evaluation.results import tally
 from ways_runtime.library.labels import Turn
-from ways_runtime.review.figures import figures, tally
-
-Rules = Mapping[str, FittedNumbers]
 
 
 class Choice(NamedTuple):
@@ -21,15 +21,14 @@ class Choice(NamedTuple):
 
 def borrowed_rules(bundle: Bundle, lanes: Sequence[str]) -> Rules:
     """No weight belongs to a way, so the starter's serve any library that has the same encoders."""
-    if TUNED not in lanes:
-        return {}
-    models = tables.read_json(paths.starter() / paths.METRICS)["calibration"]
-    return {
+    models = read_json(paths.starter() / paths.METRICS)["calibration"]
+    rules = {
         lane: numbers
         for lane, numbers in read_rules(paths.starter() / paths.SHIPPED_RULE).items()
-        if lane in lanes and isinstance(numbers, FittedNumbers)
+        if lane in lanes
         if bundle.lanes[lane].model.model == models.get(lane, models[ENGLISH])["model"]
     }
+    return rules if rules.keys() & {ENGLISH, TUNED} else {}
 
 
 def without_a_fit(borrowed: Rules, why_not: str) -> Choice:
@@ -39,8 +38,8 @@ def without_a_fit(borrowed: Rules, why_not: str) -> Choice:
     return Choice(borrowed, reason)
 
 
-def best_of(own: Rules, borrowed: Rules, validation: Sequence[Turn]) -> Choice:
-    rules, f1 = own, _f1(own, "fitted", validation)
+def best_of(fitted: Rules, borrowed: Rules, validation: Sequence[Turn]) -> Choice:
+    rules, f1 = fitted, _f1(fitted, "fitted", validation)
     reason = f"validation F1 is {f1:.3f}"
     if borrowed:
         theirs = _f1(borrowed, "fitted", validation)

@@ -9,8 +9,8 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import GroupKFold
 
-from ways_runtime.bundle.curve import Curve
-from ways_runtime.bundle.encoder import Floats
+from ways_runtime.bundle.manifest import Curve
+from ways_runtime.embedding.encoder import Floats
 
 Labels = NDArray[np.bool_]
 

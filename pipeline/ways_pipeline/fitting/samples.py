@@ -11,18 +11,18 @@ from ways_pipeline.encoders import cached_encoder, embed_ahead
 from ways_pipeline.fitting.curve import Labels
 from ways_pipeline.libraries import LabelledLibrary
 from ways_runtime.bundle.bundle import Bundle
-from ways_runtime.bundle.cache import VectorCache
-from ways_runtime.bundle.vectors import Passages
+from ways_runtime.embedding.cache import VectorCache
+from ways_runtime.embedding.index import Vectors
+from ways_runtime.embedding.vectors import Passages
+from ways_runtime.evaluation.results import acceptable
 from ways_runtime.library.labels import Turn
 from ways_runtime.library.way import Way
-from ways_runtime.review.figures import acceptable
-from ways_runtime.rules.fitted.comparison import Comparison, compare
-from ways_runtime.rules.fitted.texts import TurnTexts
-from ways_runtime.scan.hits import find_hits
-from ways_runtime.scan.in_play import InPlay
-from ways_runtime.scan.query import Query
-from ways_runtime.scan.rule import Case
-from ways_runtime.scan.vectors import Vectors
+from ways_runtime.matching.features import Comparison, compare
+from ways_runtime.matching.in_play import InPlay
+from ways_runtime.matching.query import Query
+from ways_runtime.matching.rule import Case
+from ways_runtime.matching.triggers import find_hits
+from ways_runtime.matching.turn_texts import TurnTexts
 from ways_runtime.settings import READ_ONLY_COMMANDS
 
 ALL = 1_000_000
@@ -52,29 +52,32 @@ class Sampler:
         self._turns = turns
         sizes, encoder = bundle.manifest.text, cached_encoder(lane)
         self._texts = [TurnTexts.of(Query.of_turn(t), sizes, READ_ONLY_COMMANDS) for t in turns]
-        wanted = [text for own in self._texts for text in own.all]
+        wanted = [text for of_turn in self._texts for text in of_turn.all]
         for way in self._ways:
             wanted += Passages.of(way, lane, sizes, profile=True).texts
             wanted += [example.text for example in way.all_examples]
         embed_ahead(encoder, wanted, f"Embedding {library.name} on {lane}")
-        self._vectors = [encoder.encode(own.all) for own in self._texts]
+        self._vectors = [encoder.encode(of_turn.all) for of_turn in self._texts]
 
     def samples(self, examples_kept: Callable[[], int]) -> list[Sample]:
         """`examples_kept` is asked once for each way."""
         ways = [_with_fewer_examples(way, examples_kept()) for way in self._ways]
         ids, in_play = [way.id for way in ways], InPlay(ways, range(len(ways)))
         cache = VectorCache(paths.VECTOR_CACHE)
-        vectors = Vectors(self._bundle, [self._lane], ways, cache, whole=True)
+        lane, sizes = self._bundle.lanes[self._lane], self._bundle.manifest.text
+        vectors = Vectors([lane], ways, sizes, cache, with_examples=True)
         embedded = vectors.of_ways(self._lane)
         samples = []
-        for turn, texts, own in zip(self._turns, self._texts, self._vectors, strict=True):
+        for turn, texts, vectors_of_turn in zip(
+            self._turns, self._texts, self._vectors, strict=True
+        ):
             query = Query.of_turn(turn)
             hits = find_hits(query, in_play).ways
             case = Case(query, query.excerpt(self._bundle.manifest.text), in_play, hits)
             sure = [ids[way] for way, hit in hits.items() if not hit.needs_floor]
             expected = np.isin(ids, turn.expect)
             teaches = (expected | ~np.isin(ids, list(acceptable(turn)))) & ~np.isin(ids, sure)
-            comparison = compare(case, texts, own, embedded, self._lane)
+            comparison = compare(case, texts, vectors_of_turn, embedded, self._lane)
             samples.append(Sample(self._name, turn, ids, comparison, expected, teaches, sure))
         return samples
 
@@ -82,7 +85,7 @@ class Sampler:
 def _with_fewer_examples(way: Way, kept: int) -> Way:
     """`kept` counts those that fire. Counter-examples are kept in the same proportion."""
     shuffled = random.Random(way.id).sample(way.examples, len(way.examples))
-    positives = [own for own in shuffled if own.fires]
-    negatives = [own for own in shuffled if not own.fires]
+    positives = [example for example in shuffled if example.fires]
+    negatives = [example for example in shuffled if not example.fires]
     negatives_kept = kept * len(negatives) // max(len(positives), 1)
     return replace(way, examples=(*positives[:kept], *negatives[:negatives_kept]))

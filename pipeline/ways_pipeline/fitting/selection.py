@@ -9,9 +9,10 @@ import numpy as np
 from ways_pipeline.fitting.samples import Sample
 from ways_pipeline.fitting.weights import Affinity, Pairs, fit_affinity, fit_scorer, pairs_of
 from ways_pipeline.params import FitRuleParams
-from ways_runtime.bundle.fitted import FEATURES, SIMILARITIES, Scorer
-from ways_runtime.review.figures import figures, tally
-from ways_runtime.rules.fitted.comparison import FROM_EXAMPLES
+from ways_runtime.bundle.numbers import FEATURES, SIMILARITIES, Scorer
+from ways_runtime.evaluation.figures import figures
+from ways_runtime.evaluation.results import tally
+from ways_runtime.matching.features import FROM_EXAMPLES
 
 _THRESHOLDS = np.arange(0.10, 0.95, 0.02).round(2).tolist()
 # Inputs that stand in for one another are left out together.
@@ -42,10 +43,10 @@ def measure(scorer: Scorer, pairs: Pairs) -> dict[str, float | None]:
 
 
 def ablate(
-    train: Sequence[Sample], validation: Sequence[Sample], whole: Affinity, params: FitRuleParams
+    train: Sequence[Sample], validation: Sequence[Sample], complete: Affinity, params: FitRuleParams
 ) -> list[dict[str, Any]]:
     """The whole rule, then the rule fitted again without each part."""
-    usual = pairs_of(train, whole, params), pairs_of(validation, whole, params)
+    usual = pairs_of(train, complete, params), pairs_of(validation, complete, params)
     rows = []
     for part, dropped in [(None, ()), *_PARTS.items()]:
         seen, unseen = usual
@@ -71,4 +72,6 @@ def ranked_first(samples: Sequence[Sample], affinity: Affinity) -> dict[str, flo
     for sample in samples:
         if sample.turn.kind in by_kind and sample.expected.sum() == 1:
             by_kind[sample.turn.kind].append(sample.expected[affinity.of(sample)[0].argmax()])
-    return {kind: round(float(np.mean(own)), 3) for kind, own in by_kind.items() if own}
+    return {
+        kind: round(float(np.mean(outcomes)), 3) for kind, outcomes in by_kind.items() if outcomes
+    }

@@ -12,10 +12,10 @@ from sklearn.linear_model import LogisticRegression
 from ways_pipeline.fitting.curve import Labels, UnfittableError
 from ways_pipeline.fitting.samples import Sample
 from ways_pipeline.params import FitRuleParams
-from ways_runtime.bundle.curve import sigmoid
-from ways_runtime.bundle.encoder import Floats
-from ways_runtime.bundle.fitted import FEATURES, Scorer
-from ways_runtime.rules.fitted.features import affinities, features
+from ways_runtime.bundle.manifest import sigmoid
+from ways_runtime.bundle.numbers import FEATURES, Scorer
+from ways_runtime.embedding.encoder import Floats
+from ways_runtime.matching.features import affinities, features
 
 _DECIMALS = 3
 # Only enough to keep a similarity that never varies from wandering.

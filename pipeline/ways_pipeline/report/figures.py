@@ -9,7 +9,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from ways_runtime.bundle.curve import Curve
+from ways_runtime.bundle.manifest import Curve
 from ways_runtime.settings import Settings
 
 _BLUE, _ORANGE, _INK, _GREY = "#0072B2", "#D55E00", "#222222", "#8A8A8A"

@@ -3,10 +3,11 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from ways_pipeline import paths, tables
+from ways_pipeline import paths
+from ways_pipeline.json_files import read_json
 from ways_pipeline.report.markup import number
-from ways_runtime.bundle.manifest import ENGLISH, TUNED
-from ways_runtime.text.markdown import plain, table
+from ways_runtime.embedding.encoder import ENGLISH, TUNED
+from ways_runtime.text.safe import plain, table
 
 Json = Mapping[str, Any]
 
@@ -14,7 +15,7 @@ Json = Mapping[str, Any]
 def tuning_section() -> Iterator[str]:
     if not paths.TUNING_SUMMARY.exists():
         return
-    summary = tables.read_json(paths.TUNING_SUMMARY)
+    summary = read_json(paths.TUNING_SUMMARY)
     yield "## The tuned encoder"
     yield (
         f"It was tuned on {summary['pairs']} pairs. On practice libraries that it never saw, this "
@@ -23,7 +24,7 @@ def tuning_section() -> Iterator[str]:
     rows = summary["ranks_first"].items()
     yield table(
         ["Library", "Stock", "Tuned"],
-        ((name, number(own[ENGLISH]), number(own[TUNED])) for name, own in rows),
+        ((name, number(by_lane[ENGLISH]), number(by_lane[TUNED])) for name, by_lane in rows),
     )
 
 

@@ -9,13 +9,12 @@ from sklearn.metrics import roc_curve
 
 from ways_pipeline import paths
 from ways_pipeline.fitting.curve import auc
+from ways_pipeline.json_files import read_json
 from ways_pipeline.params import Params
 from ways_pipeline.report.figures import draw_lane
 from ways_pipeline.report.markup import number
-from ways_pipeline.tables import read_json
-from ways_runtime.bundle.curve import Curve
-from ways_runtime.text.markdown import plain, table
-from ways_runtime.text.safe import one_line
+from ways_runtime.bundle.manifest import Curve
+from ways_runtime.text.safe import one_line, plain, table
 
 _PLOT_COLUMNS = {
     "curve": ["cosine", "probability"],
@@ -75,7 +74,10 @@ def _plots(
         rows["curve"] = np.column_stack([grid, curve.probability(grid)])
     if curve and len(scores):
         rows["roc"] = np.column_stack(roc_curve(scores["label"], curve.a * scores["cosine"])[:2])
-    plots = {name: pd.DataFrame(rows.get(name), columns=own) for name, own in _PLOT_COLUMNS.items()}
+    plots = {
+        name: pd.DataFrame(rows.get(name), columns=columns)
+        for name, columns in _PLOT_COLUMNS.items()
+    }
     plots["reliability"]["ideal"] = plots["reliability"]["predicted"]
     return plots
 

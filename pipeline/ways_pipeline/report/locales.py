@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from ways_pipeline.params import Params
 from ways_pipeline.report.markup import number
 from ways_runtime.bundle.bundle import Bundle
-from ways_runtime.bundle.manifest import MULTILINGUAL
-from ways_runtime.review.locales import audit_locales, by_language
-from ways_runtime.text.markdown import table
+from ways_runtime.embedding.encoder import MULTILINGUAL
+from ways_runtime.evaluation.locales import LocaleFloors, audit_locales, by_language
+from ways_runtime.text.safe import table
 
 
 def locale_section(bundle: Bundle, params: Params) -> Iterator[str]:
@@ -16,7 +16,7 @@ def locale_section(bundle: Bundle, params: Params) -> Iterator[str]:
     if MULTILINGUAL not in bundle.lanes or not any(way.locales for way in ways):
         yield "There is nothing to audit without locale aliases and the multilingual lane."
         return
-    vectors, floors = bundle.lanes[MULTILINGUAL].vectors, params.locale_audit
+    vectors, floors = bundle.lanes[MULTILINGUAL].vectors, LocaleFloors(**dict(params.locale_audit))
     scores = audit_locales(ways, {way.id: vectors[way.digest].aliases for way in ways}, floors)
     flagged = [score for score in scores if score.flags]
     yield (
@@ -28,8 +28,13 @@ def locale_section(bundle: Bundle, params: Params) -> Iterator[str]:
     yield table(
         ["Language", "Aliases", "Flagged", "Mean fidelity"],
         (
-            (lang, own["aliases"], own["flagged"], number(own["mean_fidelity"]))
-            for lang, own in by_language(scores).items()
+            (
+                lang,
+                in_language["aliases"],
+                in_language["flagged"],
+                number(in_language["mean_fidelity"]),
+            )
+            for lang, in_language in by_language(scores).items()
         ),
     )
     if flagged:

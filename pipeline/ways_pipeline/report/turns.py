@@ -6,8 +6,8 @@ from typing import Any
 from ways_pipeline import paths
 from ways_pipeline.report.figures import draw_recall, draw_sweeps
 from ways_pipeline.report.markup import number
-from ways_runtime.review.figures import FIGURES
-from ways_runtime.text.markdown import table
+from ways_runtime.evaluation.figures import FIGURES
+from ways_runtime.text.safe import table
 
 Json = Mapping[str, Any]
 

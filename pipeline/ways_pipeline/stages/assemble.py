@@ -6,27 +6,20 @@ from collections.abc import Sequence
 
 from ways_pipeline import paths, tables
 from ways_pipeline.encoders import built_lanes, lane_model
+from ways_pipeline.json_files import read_json
 from ways_pipeline.params import Params
-from ways_pipeline.stages import embed, tune_encoder
 from ways_pipeline.verdicts import lane_failure
-from ways_runtime.bundle.bundle import WAYS_FOLDER, WAYS_INDEX
-from ways_runtime.bundle.curve import Curve
-from ways_runtime.bundle.difference import DIFFERENCE
-from ways_runtime.bundle.encoder import FILES
-from ways_runtime.bundle.manifest import ENGLISH, TUNED, Manifest
-from ways_runtime.bundle.recipe import RECIPE
-from ways_runtime.bundle.vectors import aliases_on, load_vectors
-from ways_runtime.library.records import way_record
+from ways_runtime.bundle.bundle import WAYS_FOLDER, WAYS_INDEX, way_record
+from ways_runtime.bundle.manifest import Curve, Manifest
+from ways_runtime.bundle.recipe import DIFFERENCE, RECIPE
+from ways_runtime.embedding.encoder import ENGLISH, FILES
+from ways_runtime.embedding.vectors import aliases_on, load_vectors
 from ways_runtime.library.walk import Walker
 from ways_runtime.library.way import CORE_ID, Way
 from ways_runtime.problems import Problems
 
 
 def run(params: Params) -> None:
-    if "tune_encoder" not in params.model_fields_set:
-        # A repository of the first release lacks these two stages, and its floors need their gain.
-        tune_encoder.run(params)
-        embed.run(params, TUNED)
     shutil.rmtree(paths.CANDIDATE, ignore_errors=True)
     ways = tables.read_ways()
     embeddable = [way for way in ways if way.embeddable]
@@ -44,7 +37,7 @@ def run(params: Params) -> None:
     curves, uncalibrated = {}, {}
     for lane in params.lanes:
         counts[f"corpus_{lane}"] = _write_corpus(embeddable, lane)
-        fit = tables.read_json(paths.fit(lane))
+        fit = read_json(paths.fit(lane))
         failure = lane_failure(fit, params.gate.auc_floor)
         if failure:
             uncalibrated[lane] = failure

@@ -9,14 +9,14 @@ import numpy as np
 from ways_pipeline import paths, tables
 from ways_pipeline.encoders import cached_encoder, embed_ahead, lane_model
 from ways_pipeline.fitting import curve as fitting
+from ways_pipeline.json_files import read_json, write_json
 from ways_pipeline.params import Params
-from ways_runtime.bundle.curve import Curve
-from ways_runtime.bundle.encoder import Floats
-from ways_runtime.bundle.manifest import ENGLISH
-from ways_runtime.bundle.vectors import load_vectors
+from ways_runtime.bundle.manifest import Curve
+from ways_runtime.embedding.encoder import ENGLISH, Floats
+from ways_runtime.embedding.stacks import Stack
+from ways_runtime.embedding.vectors import load_vectors
 from ways_runtime.library.labels import Probe
-from ways_runtime.scan.embedded import Stack
-from ways_runtime.scan.query import Query
+from ways_runtime.matching.query import Query
 
 
 def run(params: Params, lane: str) -> None:
@@ -25,7 +25,7 @@ def run(params: Params, lane: str) -> None:
         fit, scores = _borrowed(lane), list[dict[str, Any]]()
     else:
         fit, scores = _fitted(probes, _cosines(probes, lane, params), params)
-    tables.write_json(paths.fit(lane), {"model": lane_model(lane).model, **fit})
+    write_json(paths.fit(lane), {"model": lane_model(lane).model, **fit})
     tables.write_table(paths.probe_scores(lane), scores)
     print(f"{lane}: {fit['rejected'] or fit['curve']}")
 
@@ -33,7 +33,7 @@ def run(params: Params, lane: str) -> None:
 def _cosines(probes: Sequence[Probe], lane: str, params: Params) -> Floats:
     digests = {way.id: way.digest for way in tables.read_ways()}
     vectors = load_vectors(paths.VECTORS / lane)
-    excerpts = [Query("prompt", probe.prompt).excerpt(params.text).whole for probe in probes]
+    excerpts = [Query("prompt", probe.prompt).excerpt(params.text).text for probe in probes]
     encoder = cached_encoder(lane)
     embed_ahead(encoder, excerpts, "Embedding probes")
     return np.array(
@@ -93,7 +93,7 @@ def _held_out_figures(
 
 def _borrowed(lane: str) -> dict[str, Any]:
     model = lane_model(lane).model
-    starter = tables.read_json(paths.starter() / paths.METRICS)["calibration"].get(lane, {})
+    starter = read_json(paths.starter() / paths.METRICS)["calibration"].get(lane, {})
     if starter.get("model") != model or "a" not in starter:
         return {"curve": None, "rejected": f"the starter has no `{lane}` fit for {model} to borrow"}
     return {"curve": asdict(Curve(starter["a"], starter["b"], borrowed=True)), "rejected": None}

@@ -19,12 +19,12 @@ from tokenizers import Tokenizer
 from transformers.utils import logging
 
 from ways_pipeline import paths
+from ways_pipeline.json_files import write_json
 from ways_pipeline.params import EncoderParams, LaneParams, Params
 from ways_pipeline.recipes import NoRecipeError, derive_recipe
-from ways_pipeline.tables import write_json
-from ways_runtime.bundle.encoder import FILES, GRAPH, TOKENIZER, WEIGHTS, OnnxEncoder
-from ways_runtime.bundle.manifest import LaneModel, file_hash
+from ways_runtime.bundle.manifest import file_hash
 from ways_runtime.bundle.recipe import RECIPE
+from ways_runtime.embedding.encoder import FILES, GRAPH, TOKENIZER, WEIGHTS, LaneModel, OnnxEncoder
 from ways_runtime.problems import WaysError
 
 _INPUTS = ("input_ids", "attention_mask")

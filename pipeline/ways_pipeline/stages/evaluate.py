@@ -5,16 +5,17 @@ from dataclasses import asdict, replace
 from typing import Any
 
 from ways_pipeline import paths, tables
+from ways_pipeline.json_files import write_json
 from ways_pipeline.params import Params
 from ways_pipeline.progress import progress
 from ways_pipeline.trial import Trial
-from ways_runtime.bundle.fitted import RULE, read_rules
 from ways_runtime.bundle.manifest import LateInteraction
+from ways_runtime.bundle.numbers import RULE, read_rules
+from ways_runtime.evaluation.figures import figures
+from ways_runtime.evaluation.goldens import score_ways
+from ways_runtime.evaluation.results import Result, summarise, tally
 from ways_runtime.library.labels import Turn, is_golden
 from ways_runtime.registry import RULES
-from ways_runtime.review.evaluation import Result, summarise
-from ways_runtime.review.figures import figures, tally
-from ways_runtime.review.goldens import score_ways
 
 _HELD_OUT = ("validation", "test")
 
@@ -32,21 +33,24 @@ def run(params: Params) -> None:
         "default_rule": default,
         "pins": sum(len(turn.require) + len(turn.forbid) for turn in turns),
         "broken_pins": [pin for result in results[default] for pin in result.broken_pins],
-        "ways": [asdict(own) for own in score_ways(trial.library.ways, results[default])],
+        "ways": [asdict(score) for score in score_ways(trial.library.ways, results[default])],
         "rules": {
             rule: {
-                split: _summary([r for r in own if r.turn.split == split], trial, params)
+                split: _summary([r for r in of_rule if r.turn.split == split], trial, params)
                 for split in _HELD_OUT
             }
-            for rule, own in results.items()
+            for rule, of_rule in results.items()
         },
         "sweeps": _sweeps(results["reference"], trial.bundle.manifest.late_interaction, params),
     }
-    tables.write_json(paths.EVALUATION, evaluation)
+    write_json(paths.EVALUATION, evaluation)
     tables.write_table(
         paths.DECISIONS,
         (
-            {**_described(turn), **{rule: own[row].decision.fired for rule, own in results.items()}}
+            {
+                **_described(turn),
+                **{rule: of_rule[row].decision.fired for rule, of_rule in results.items()},
+            }
             for row, turn in enumerate(turns)
         ),
     )

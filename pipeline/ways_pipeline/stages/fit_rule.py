@@ -13,10 +13,11 @@ from ways_pipeline.fitting.choice import best_of, borrowed_rules, without_a_fit
 from ways_pipeline.fitting.curve import UnfittableError
 from ways_pipeline.fitting.samples import ALL, Sample, Sampler
 from ways_pipeline.fitting.weights import Affinity, fit_affinity, fit_scorer, pairs_of
+from ways_pipeline.json_files import read_json, write_json
 from ways_pipeline.libraries import HELD_OUT, LabelledLibrary, practice_library, turn_key
 from ways_pipeline.params import FitRuleParams, Params
 from ways_runtime.bundle.bundle import Bundle
-from ways_runtime.bundle.fitted import (
+from ways_runtime.bundle.numbers import (
     FEATURES,
     RULE,
     SIMILARITIES,
@@ -24,9 +25,9 @@ from ways_runtime.bundle.fitted import (
     Scorer,
     write_rules,
 )
-from ways_runtime.bundle.manifest import ENGLISH, MULTILINGUAL, TUNED
+from ways_runtime.embedding.encoder import ENGLISH, MULTILINGUAL, TUNED
 from ways_runtime.library.labels import Turn, is_golden
-from ways_runtime.scan.query import Query
+from ways_runtime.matching.query import Query
 from ways_runtime.settings import READ_ONLY_COMMANDS
 
 # Real libraries are mixed, so in one round each way keeps a number of examples drawn from these.
@@ -35,18 +36,18 @@ _CURVE = (0, 1, 2, 4, 8, 16)
 
 
 def run(params: Params) -> None:
-    bundle = Bundle(paths.CANDIDATE)
+    bundle = Bundle(paths.CANDIDATE, reproducible=True)
     turns = [turn for turn in tables.read_turns() if turn.split != "test" and not is_golden(turn)]
-    own = LabelledLibrary("this library", bundle.tree.ways, turns)
-    # The fitted rule has no use for the stock English encoder where there is a tuned one.
-    unused = ENGLISH if TUNED in bundle.lanes else None
+    this_library = LabelledLibrary("this library", bundle.tree.ways, turns)
+    # Beside a tuned lane, the stock one's numbers are only for lending to bundles that have none.
+    unused = ENGLISH if TUNED in bundle.lanes and params.fit_rule.borrow else None
     lanes = [lane for lane in bundle.lanes if lane != unused]
     borrowed = borrowed_rules(bundle, lanes) if params.fit_rule.borrow else {}
     validation = [turn for turn in turns if turn.split == "validation"]
     fitted, fits = {}, {}
     try:
         _check_enough(turns, params.fit_rule)
-        libraries = [own, *map(practice_library, HELD_OUT)]
+        libraries = [this_library, *map(practice_library, HELD_OUT)]
         for lane in lanes:
             # The fits are small enough that waking threads costs more than it saves.
             with threadpool_limits(1):
@@ -56,7 +57,7 @@ def run(params: Params) -> None:
     else:
         choice = best_of(fitted, borrowed, validation)
     summary = {"ships": bool(choice.rules), "reason": choice.reason, "lanes": fits}
-    tables.write_json(paths.RULE_SUMMARY, summary)
+    write_json(paths.RULE_SUMMARY, summary)
     if choice.rules:
         write_rules(paths.RULE / RULE, choice.rules)
         print(f"The fitted rule ships: {choice.reason}")
@@ -100,10 +101,12 @@ def samplers_for(bundle: Bundle, lane: str, libraries: Sequence[LabelledLibrary]
     """An encoder is sure of the turns that it was tuned on. A fit on those would overtrust it."""
     tuned_on = set()
     if paths.TUNING_SUMMARY.exists():
-        tuned_on = set(tables.read_json(paths.TUNING_SUMMARY)["tuned_on"])
+        tuned_on = set(read_json(paths.TUNING_SUMMARY)["tuned_on"])
     return [
-        Sampler(bundle, lane, own, [turn for turn in own.turns if _serves(turn, lane, tuned_on)])
-        for own in libraries
+        Sampler(
+            bundle, lane, library, [turn for turn in library.turns if _serves(turn, lane, tuned_on)]
+        )
+        for library in libraries
     ]
 
 

@@ -3,8 +3,8 @@
 from dataclasses import asdict
 
 from ways_pipeline import paths
+from ways_pipeline.json_files import write_json
 from ways_pipeline.params import Params
-from ways_pipeline.tables import write_json
 from ways_pipeline.verdicts import verdicts
 from ways_runtime.problems import WaysError
 from ways_runtime.text.safe import printable

@@ -3,12 +3,13 @@
 import sys
 
 from ways_pipeline import paths, tables
+from ways_pipeline.json_files import write_json
 from ways_pipeline.params import Params
+from ways_runtime import repository
 from ways_runtime.library.labels import Probe, Turn, WayNames, check_names, read_probes, read_turns
 from ways_runtime.library.library import Library
 from ways_runtime.library.lint import lint_root
 from ways_runtime.problems import Location, Problems
-from ways_runtime.scan import repository
 from ways_runtime.text.safe import printable
 
 _WARNINGS_SHOWN = 3
@@ -35,7 +36,7 @@ def run(params: Params) -> None:
     tables.write_probes(probes)
     tables.write_turns(turns)
     warnings = {kind: len(found) for kind, found in problems.warnings_by_kind.items()}
-    tables.write_json(paths.PARSE_NOTES, {"warnings": warnings})
+    write_json(paths.PARSE_NOTES, {"warnings": warnings})
     print(f"{len(library.ways)} ways, {len(probes)} probes, {len(turns)} labelled turns")
 
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from ways_pipeline import paths, tables
+from ways_pipeline.json_files import read_json, write_json
 from ways_pipeline.params import Params
 from ways_pipeline.report import listings
 from ways_pipeline.report.fitted import rule_section, tuning_section
@@ -12,17 +13,17 @@ from ways_pipeline.report.locales import locale_section
 from ways_pipeline.report.turns import turn_metrics, turns_section
 from ways_pipeline.verdicts import verdicts
 from ways_runtime.bundle.bundle import Bundle
-from ways_runtime.bundle.fitted import RULE
+from ways_runtime.bundle.numbers import RULE
+from ways_runtime.evaluation import goldens
 from ways_runtime.library.labels import Probe
-from ways_runtime.review import goldens
-from ways_runtime.text.markdown import plain, table
+from ways_runtime.text.safe import plain, table
 
 
 def run(params: Params) -> None:
     for folder in ("figures", "plots"):
         (paths.REPORTS / folder).mkdir(parents=True, exist_ok=True)
     bundle, probes = Bundle(paths.CANDIDATE), tables.read_probes()
-    evaluation = tables.read_json(paths.EVALUATION)
+    evaluation = read_json(paths.EVALUATION)
     blocks = [
         *_verdict(params),
         *_coverage(bundle, probes, evaluation["turns"], params),
@@ -30,14 +31,14 @@ def run(params: Params) -> None:
         *(block for lane in params.lanes for block in lane_section(lane, params)),
         *turns_section(evaluation),
         *tuning_section(),
-        *rule_section(tables.read_json(paths.RULE_SUMMARY)),
+        *rule_section(read_json(paths.RULE_SUMMARY)),
         *locale_section(bundle, params),
     ]
     paths.REPORT.write_text("\n\n".join(blocks) + "\n", encoding="utf-8")
     listings.write_ways(bundle.tree.ways, probes)
     listings.write_decisions(tables.read_table(paths.DECISIONS))
     calibration = {lane: lane_metrics(lane) for lane in params.lanes}
-    tables.write_json(paths.METRICS, {"calibration": calibration, **turn_metrics(evaluation)})
+    write_json(paths.METRICS, {"calibration": calibration, **turn_metrics(evaluation)})
     # The numbers are kept in git for reviewers, and so that other libraries can borrow them.
     rule = paths.RULE / RULE
     paths.SHIPPED_RULE.write_text(rule.read_text() if rule.exists() else "{}\n")
@@ -58,7 +59,7 @@ def _verdict(params: Params) -> Iterator[str]:
 def _goldens(evaluation: Mapping[str, Any]) -> Iterator[str]:
     yield "## Each way on the golden prompts"
     yield f"Under the {evaluation['default_rule']} rule, worst first. `ways check` says why."
-    yield table(goldens.HEADER, (goldens.WayScore(**own).row() for own in evaluation["ways"]))
+    yield table(goldens.HEADER, (goldens.WayScore(**score).row() for score in evaluation["ways"]))
 
 
 def _coverage(bundle: Bundle, probes: Sequence[Probe], turns: int, params: Params) -> Iterator[str]:
@@ -70,7 +71,7 @@ def _coverage(bundle: Bundle, probes: Sequence[Probe], turns: int, params: Param
         "[ways.tsv](ways.tsv) lists every way."
     )
     yield f"Embeddable ways with no probe: {', '.join(map(plain, unprobed)) or 'none'}."
-    warnings = tables.read_json(paths.PARSE_NOTES)["warnings"]
+    warnings = read_json(paths.PARSE_NOTES)["warnings"]
     if warnings:
         yield f"Warnings: {', '.join(f'{kind} ({count})' for kind, count in warnings.items())}."
     yield (

@@ -5,8 +5,8 @@ import shutil
 from ways_pipeline import paths
 from ways_pipeline.params import Params
 from ways_pipeline.thin import pack_thin
-from ways_runtime.bundle.fitted import RULE
 from ways_runtime.bundle.manifest import Manifest
+from ways_runtime.bundle.numbers import RULE
 
 
 def run(_params: Params) -> None:

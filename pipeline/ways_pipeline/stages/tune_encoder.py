@@ -11,14 +11,14 @@ from huggingface_hub import hf_hub_download
 
 from ways_pipeline import paths, tables
 from ways_pipeline.encoders import lane_model
+from ways_pipeline.json_files import read_json, write_json
 from ways_pipeline.libraries import FOR_TUNING, LabelledLibrary, practice_library, turn_key
 from ways_pipeline.params import Params
 from ways_pipeline.tuning.contest import contest
 from ways_pipeline.tuning.pairs import course_of, turns_to_tune_on
-from ways_runtime.bundle.difference import DIFFERENCE, write_difference
-from ways_runtime.bundle.encoder import GRAPH, WEIGHTS
-from ways_runtime.bundle.manifest import ENGLISH, TUNED, file_hash
-from ways_runtime.bundle.recipe import RECIPE, Recipe
+from ways_runtime.bundle.manifest import file_hash
+from ways_runtime.bundle.recipe import DIFFERENCE, RECIPE, Recipe, write_difference
+from ways_runtime.embedding.encoder import ENGLISH, GRAPH, TUNED, WEIGHTS
 
 _SUMMARY = "summary.json"
 
@@ -39,7 +39,7 @@ def run(params: Params) -> None:
     elif not has_recipe:
         reason = "the English model has no recipe to add a difference to"
     else:
-        reason = _objection(tables.read_json(kept / _SUMMARY))
+        reason = _objection(read_json(kept / _SUMMARY))
     if reason:
         shutil.rmtree(lane)
         lane.mkdir()
@@ -62,10 +62,12 @@ def _objection(summary: Mapping[str, Any]) -> str:
 def _tune(params: Params) -> None:
     from ways_pipeline.tuning.train import train  # Only this needs torch.
 
-    own = LabelledLibrary("own", tables.read_ways(), tables.read_turns(), tables.read_probes())
+    this_library = LabelledLibrary(
+        "own", tables.read_ways(), tables.read_turns(), tables.read_probes()
+    )
     libraries = [
         replace(library, turns=turns_to_tune_on(library.turns))
-        for library in (own, *map(practice_library, FOR_TUNING))
+        for library in (this_library, *map(practice_library, FOR_TUNING))
     ]
     courses = [course_of(library, params.text) for library in libraries]
     difference = train(params.lanes[ENGLISH], courses, params.tune_encoder)
@@ -80,7 +82,7 @@ def _tune(params: Params) -> None:
         **contest(params.text),
         "tuned_on": sorted({turn_key(turn) for library in libraries for turn in library.turns}),
     }
-    tables.write_json(paths.OWN_TUNING / _SUMMARY, summary)
+    write_json(paths.OWN_TUNING / _SUMMARY, summary)
 
 
 def _make_lane(difference: Path) -> None:
@@ -98,4 +100,4 @@ def _make_lane(difference: Path) -> None:
     replace(recipe, weights_hash=weights_hash).write(lane / RECIPE)
     model = lane_model(ENGLISH)
     fingerprint = hashlib.sha256(f"{model.fingerprint}{weights_hash}".encode()).hexdigest()[:16]
-    tables.write_json(paths.lane_model(TUNED), asdict(replace(model, fingerprint=fingerprint)))
+    write_json(paths.lane_model(TUNED), asdict(replace(model, fingerprint=fingerprint)))

@@ -6,8 +6,8 @@ import numpy as np
 
 from ways_pipeline.encoders import cached_encoder
 from ways_pipeline.libraries import HELD_OUT, LabelledLibrary, practice_library
-from ways_runtime.bundle.manifest import ENGLISH, TUNED
-from ways_runtime.bundle.vectors import Passages
+from ways_runtime.embedding.encoder import ENGLISH, TUNED
+from ways_runtime.embedding.vectors import Passages
 from ways_runtime.text.excerpt import TextSizes
 
 
@@ -16,7 +16,7 @@ def contest(sizes: TextSizes) -> dict[str, Any]:
         library.name: {lane: _ranks_first(library, lane, sizes) for lane in (ENGLISH, TUNED)}
         for library in map(practice_library, HELD_OUT)
     }
-    gain = sum(own[TUNED] - own[ENGLISH] for own in ranks_first.values())
+    gain = sum(by_lane[TUNED] - by_lane[ENGLISH] for by_lane in ranks_first.values())
     return {"ranks_first": ranks_first, "wins": gain > 0}
 
 
@@ -25,7 +25,7 @@ def _ranks_first(library: LabelledLibrary, lane: str, sizes: TextSizes) -> float
     encoder = cached_encoder(lane)
     ways = [way for way in library.ways if way.embeddable]
     passages = [Passages.of(way, TUNED, sizes, profile=True) for way in ways]
-    profiles = np.concatenate([own.embed(encoder).profile for own in passages])
+    profiles = np.concatenate([of_way.embed(encoder).profile for of_way in passages])
     examples = [(at, e.text) for at, way in enumerate(ways) for e in way.examples if e.fires]
     owners, texts = zip(*examples, strict=True)
     closest = (encoder.encode(texts) @ profiles.T).argmax(axis=1)

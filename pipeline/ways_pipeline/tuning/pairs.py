@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from ways_pipeline.libraries import LabelledLibrary, digest
+from ways_runtime.evaluation.results import acceptable
 from ways_runtime.library.labels import Turn, is_golden
 from ways_runtime.library.way import ancestors
-from ways_runtime.review.figures import acceptable
-from ways_runtime.rules.fitted.texts import TurnTexts
-from ways_runtime.scan.query import Query
+from ways_runtime.matching.query import Query
+from ways_runtime.matching.turn_texts import TurnTexts
 from ways_runtime.settings import READ_ONLY_COMMANDS
 from ways_runtime.text.chunk import sections
 from ways_runtime.text.excerpt import TextSizes
@@ -48,7 +48,9 @@ def turns_to_tune_on(turns: Sequence[Turn]) -> list[Turn]:
 def course_of(library: LabelledLibrary, sizes: TextSizes) -> Course:
     ways = [way for way in library.ways if way.embeddable]
     ids = frozenset(way.id for way in ways)
-    examples = [_about(own.text, way.id, own.fires, ids) for way in ways for own in way.examples]
+    examples = [
+        _about(example.text, way.id, example.fires, ids) for way in ways for example in way.examples
+    ]
     probes = [_about(p.prompt, p.way, p.label, ids) for p in library.probes if p.lang == "en"]
     turns, responses = [], []
     chatter: list[str] = []

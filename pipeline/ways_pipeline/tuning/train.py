@@ -14,7 +14,7 @@ from ways_pipeline.params import LaneParams, TuneParams
 from ways_pipeline.progress import progress
 from ways_pipeline.tuning.pairs import Course, Pair
 from ways_pipeline.tuning.variations import variations
-from ways_runtime.bundle.difference import Factors
+from ways_runtime.bundle.recipe import Factors
 
 # Logits are cosines times this.
 _SHARPNESS = 20
@@ -55,13 +55,13 @@ def train(lane: LaneParams, courses: Sequence[Course], params: TuneParams) -> di
             changes[f"{name}.weight"] = _LowRank(layer, params.rank)
 
     steps = [step for _ in range(params.epochs) for step in _epoch(courses, params, chooser)]
-    learned = [own for change in changes.values() for own in change.parameters()]
+    learned = [parameter for change in changes.values() for parameter in change.parameters()]
     optimiser = torch.optim.AdamW(learned, params.learning_rate)
     schedule = torch.optim.lr_scheduler.OneCycleLR(
         optimiser, params.learning_rate, len(steps), pct_start=_WARM_UP_SHARE, cycle_momentum=False
     )
     for course, pairs in progress(steps, "Tuning"):
-        texts = [_stand_in(own, chooser) for own in course.descriptions.values()]
+        texts = [_stand_in(of_way, chooser) for of_way in course.descriptions.values()]
         vectors = _embed(model, [*texts, *(pair.text for pair in pairs)])
         loss = _loss(vectors[len(texts) :], vectors[: len(texts)], pairs, list(course.descriptions))
         optimiser.zero_grad()

@@ -27,8 +27,8 @@ _LONE_SENTENCES = 0.25
 
 def variations(course: Course, courses: Sequence[Course], chooser: random.Random) -> Iterator[Pair]:
     every_way = frozenset(course.descriptions)
-    chatter = [text for own in courses for text in own.chatter]
-    responses = [text for own in courses for text in own.responses]
+    chatter = [text for other in courses for text in other.chatter]
+    responses = [text for other in courses for text in other.responses]
     if not chatter or not responses:
         return
 

@@ -1,1 +1,1 @@
-"""What the pipeline ships: manifest, encoders, calibration curves and vectors."""
+"""The stored form of what the pipeline ships, in every format that was ever released."""

@@ -1,78 +1,54 @@
-"""A bundle on disk. Its heavy parts load on first use."""
+"""A bundle on disk, and its ways as `ways.json` stores them. Heavy parts load on first use."""
 
 import json
-import threading
-from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
+from collections.abc import Collection
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
-from typing import TypeVar
-from weakref import WeakValueDictionary
+from typing import Any
 
-from ways_runtime.bundle.encoder import Encoder, Floats, OnnxEncoder
-from ways_runtime.bundle.example_vectors import Bytes, load_examples
-from ways_runtime.bundle.fitted import RULE, AnyNumbers, read_rules
-from ways_runtime.bundle.manifest import BundleError, Manifest, file_hash
-from ways_runtime.bundle.vectors import WayVectors, load_vectors
-from ways_runtime.library.records import way_from
+import msgspec
+
+from ways_runtime.bundle.manifest import MANIFEST, Manifest, file_hash
+from ways_runtime.bundle.numbers import RULE, Rules, read_rules, rules_from
+from ways_runtime.bundle.starter import starter_file
+from ways_runtime.embedding.encoder import ENGLISH, TUNED
+from ways_runtime.embedding.index import Lane
 from ways_runtime.library.tree import Tree
 from ways_runtime.library.way import Root, Way
-
-T = TypeVar("T")
+from ways_runtime.problems import BundleError, reading_bundle
 
 WAYS_FOLDER = "ways"
 WAYS_INDEX = "ways.json"
 
 
-class Lane:
-    """One model's view of the library. It is also that model's encoder."""
-
-    def __init__(self, bundle: Path, name: str, manifest: Manifest) -> None:
-        self.name = name
-        self.model = manifest.lanes[name]
-        self.curve = manifest.calibration.get(name)
-        self._folder = bundle / name
-        self._encoder: Encoder | None = None
-        self._loading = threading.Lock()
-        # For ways that the bundle lacks. Every project, and every reading of one, shares them.
-        self.other_ways: WeakValueDictionary[Hashable, WayVectors] = WeakValueDictionary()
-        self.other_examples: WeakValueDictionary[Hashable, Floats] = WeakValueDictionary()
-        self.embedding = threading.Lock()
-
-    @cached_property
-    def vectors(self) -> dict[str, WayVectors]:
-        return _load(load_vectors, self._folder)
-
-    @cached_property
-    def examples(self) -> Mapping[str, Bytes]:
-        return _load(load_examples, self._folder)
-
-    def encode(self, texts: Sequence[str]) -> Floats:
-        with self._loading:
-            if self._encoder is None:
-                self._encoder = _load(OnnxEncoder, self._folder)
-        return self._encoder.encode(texts)
-
-
 class Bundle:
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, *, reproducible: bool = False) -> None:
+        """`reproducible` encoders give a text the same vector in any batch, a little later."""
         self.folder = folder
         self.manifest = manifest = Manifest.read(folder)
-        self.lanes = {name: Lane(folder, name, manifest) for name in manifest.lanes}
-        self.rules: Mapping[str, AnyNumbers] = (
-            _load(read_rules, folder / RULE) if RULE in manifest.files else {}
-        )
+        self.lanes = {
+            name: Lane(folder / name, model, reproducible) for name, model in manifest.lanes.items()
+        }
+        self.rules: Rules = {}
+        self.has_outdated_rule = False
+        """Whether its own numbers are for other features, so that the package's stand in."""
+        if RULE in manifest.files:
+            with reading_bundle(folder / RULE):
+                self.rules = read_rules(folder / RULE)
+            if not self.rules:
+                self.rules, self.has_outdated_rule = self._rules_of_the_package(), True
 
     @cached_property
     def tree(self) -> Tree:
         """The core root, as the pipeline parsed it: a large one would take seconds to read."""
         root = Root("core", self.folder / WAYS_FOLDER)
-
-        def read(index: Path) -> list[Way]:
-            return [way_from(record, root) for record in json.loads(index.read_bytes())]
-
+        with reading_bundle(self.folder / WAYS_INDEX):
+            records = json.loads((self.folder / WAYS_INDEX).read_bytes())
+            ways = [way_from(record, root) for record in records]
         names = [name for name in self.manifest.files if name.lower().endswith(".jsonl")]
         golden_files = [self.folder / name for name in names if ".." not in name]
-        return Tree(root, _load(read, self.folder / WAYS_INDEX), golden_files=golden_files)
+        return Tree(root, ways, golden_files=golden_files)
 
     def verify(self, skip_folders: Collection[str] = ()) -> None:
         """Raise unless each file is there with the hash that the manifest gives it."""
@@ -85,12 +61,32 @@ class Bundle:
             if name.partition("/")[0] not in skip_folders and file_hash(path) != expected:
                 raise BundleError.damaged(self.folder, f"{name} does not match its hash")
 
+    def _rules_of_the_package(self) -> Rules:
+        """The starter's numbers for each lane with the same model. None if English has another."""
+        theirs = starter_file(MANIFEST)["lanes"]
+        rules = {
+            name: numbers
+            for name, numbers in rules_from(starter_file(RULE)).items()
+            if name in self.lanes and self.lanes[name].model.model == theirs[name]["model"]
+            # Tuned lanes differ, and the rule suits only the one that it was fitted on.
+            if name != TUNED or self.lanes[name].model.fingerprint == theirs[name]["fingerprint"]
+        }
+        return rules if ENGLISH in rules else {}
 
-def _load(read: Callable[[Path], T], part: Path) -> T:
-    try:
-        return read(part)
-    except BundleError:
-        raise
-    # onnxruntime and tokenizers raise types whose only common base is Exception.
-    except Exception as error:
-        raise BundleError.damaged(part.parent, f"{part.name}: {error}") from error
+
+def way_record(way: Way) -> dict[str, Any]:
+    """The way's fields by name, less those that tell where on this machine it was read."""
+    record: dict[str, Any] = msgspec.to_builtins(replace(way, places={}), enc_hook=str)
+    del record["root"], record["places"]
+    for example in record["examples"]:
+        del example["at"]
+    return record
+
+
+def way_from(record: dict[str, Any], root: Root) -> Way:
+    """A key that an earlier format lacks takes its field's default."""
+    way = replace(msgspec.convert(record, Way), root=root)
+    for name in (way.file, *way.scripts):
+        if name.startswith("/") or ".." in name.split("/"):
+            raise ValueError(f"{name} lies outside it")
+    return way

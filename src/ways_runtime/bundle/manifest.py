@@ -1,43 +1,53 @@
-"""embed-manifest.json: what a bundle holds, and the numbers that the rule runs on."""
+"""embed-manifest.json: what a bundle holds, its calibration curves, and its other numbers."""
 
 import hashlib
 import json
+import math
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Self
 
-from ways_runtime.bundle.curve import Curve
-from ways_runtime.problems import WaysError
+import msgspec
+import numpy as np
+
+from ways_runtime.embedding.encoder import Floats, LaneModel
+from ways_runtime.problems import BundleError
 from ways_runtime.text.excerpt import TextSizes
+
+
+def sigmoid(logits: Floats) -> Floats:
+    """Written with tanh, which cannot overflow."""
+    probabilities: Floats = 0.5 + 0.5 * np.tanh(0.5 * logits)
+    return probabilities
+
+
+def logit(probability: float) -> float:
+    bounded = min(max(probability, 1e-12), 1 - 1e-12)
+    return math.log(bounded / (1 - bounded))
+
+
+@dataclass(frozen=True)
+class Curve:
+    a: float
+    b: float
+    auc: float | None = None
+    """None for a borrowed curve, which no probe of this library has tested."""
+    n: int = 0
+    borrowed: bool = False
+
+    def probability(self, cosines: Floats) -> Floats:
+        return sigmoid(self.a * cosines + self.b)
+
+    def cosine_at(self, probability: float) -> float:
+        return (logit(probability) - self.b) / self.a
+
 
 FORMAT_VERSION = 2
 MANIFEST = "embed-manifest.json"
-ENGLISH = "en"
-MULTILINGUAL = "multi"
-# The English model after tuning. Only the fitted rule uses it, so it has no calibration.
-TUNED = "tuned"
-REINSTALL = (
-    "run `ways install`, or for a bundle of your own `ways install BUNDLE` with a whole copy"
-)
-
-# The stored keys are listed, so that renaming a field breaks a test and not the format.
-_LANE_KEYS = ("model", "revision", "width", "fingerprint")
-_CURVE_KEYS = ("a", "b", "auc", "n", "borrowed")
-_LATE_KEYS = (
-    *("top_k_per_chunk", "softmax_tau", "share_gate", "peak_gate"),
-    *("max_winners_to_confirm", "confirm_gate"),
-)
-_TEXT_KEYS = (
-    *("prompt_budget", "bash_budget", "min_chunk_chars", "max_surface_chunks"),
-    *("max_body_chunks", "max_sections", "max_section_chars"),
-)
-
-
-class BundleError(WaysError):
-    @classmethod
-    def damaged(cls, folder: Path, detail: object) -> Self:
-        return cls(f"the bundle at {folder} is damaged ({detail}); {REINSTALL}")
+# One command may check an encoder's weights several times, so their hashes are remembered.
+_LARGE_BYTES = 2**24
+_large_hashes: dict[tuple[int, ...], str] = {}
 
 
 @dataclass(frozen=True)
@@ -51,16 +61,9 @@ class LateInteraction:
 
 
 @dataclass(frozen=True)
-class LaneModel:
-    model: str
-    revision: str | None
-    width: int
-    fingerprint: str
-    """Of the exported encoder's files: cached vectors are valid for these bytes only."""
-
-
-@dataclass(frozen=True)
 class Manifest:
+    """The names of its fields, and of theirs, are the stored keys."""
+
     lanes: Mapping[str, LaneModel] = field(default_factory=dict)
     calibration: Mapping[str, Curve] = field(default_factory=dict)
     uncalibrated: Mapping[str, str] = field(default_factory=dict)
@@ -82,7 +85,7 @@ class Manifest:
                     f"version reads up to {FORMAT_VERSION}; upgrade ways-runtime with "
                     "`pip install --upgrade`, or rebuild the bundle with `dvc repro`"
                 )
-            return cls._from_json(stored)
+            return msgspec.convert(stored, cls)
         except (FileNotFoundError, NotADirectoryError):
             raise BundleError(
                 f"no bundle at {folder}, which has no {MANIFEST}; run `ways install` for the "
@@ -90,24 +93,6 @@ class Manifest:
             ) from None
         except (OSError, ValueError, KeyError, TypeError, AttributeError) as error:
             raise BundleError.damaged(folder, f"{MANIFEST}: {error}") from None
-
-    @classmethod
-    def _from_json(cls, stored: Mapping[str, Any]) -> Self:
-        curves = {
-            lane: Curve(**{**curve, "a": float(curve["a"]), "b": float(curve["b"])})
-            for lane, curve in stored["calibration"].items()
-        }
-        return cls(
-            lanes={lane: LaneModel(**model) for lane, model in stored["lanes"].items()},
-            calibration=curves,
-            uncalibrated=dict(stored.get("uncalibrated", {})),
-            late_interaction=LateInteraction(**stored["late_interaction"]),
-            text=TextSizes(**stored["text"]),
-            runtime=dict(stored["runtime"]),
-            counts=dict(stored["counts"]),
-            files=dict(stored["files"]),
-            id=str(stored["id"]),
-        )
 
     def write(self, folder: Path, *, keep_id: bool = False) -> None:
         """Record the folder's files, and name the whole by its content.
@@ -117,29 +102,20 @@ class Manifest:
         paths = sorted(path for path in folder.rglob("*") if path.is_file())
         files = {path.relative_to(folder).as_posix(): file_hash(path) for path in paths}
         files.pop(MANIFEST, None)
-        stored = {
-            "format_version": FORMAT_VERSION,
-            "lanes": {lane: _record(own, _LANE_KEYS) for lane, own in self.lanes.items()},
-            "calibration": {
-                lane: _record(own, _CURVE_KEYS) for lane, own in self.calibration.items()
-            },
-            "uncalibrated": self.uncalibrated,
-            "late_interaction": _record(self.late_interaction, _LATE_KEYS),
-            "text": _record(self.text, _TEXT_KEYS),
-            "runtime": self.runtime,
-            "counts": self.counts,
-            "files": files,
-            "id": "",
-        }
+        stored: dict[str, Any] = {"format_version": FORMAT_VERSION}
+        stored |= msgspec.to_builtins(replace(self, files=files, id=""))
         by_content = hashlib.sha256(json.dumps(stored).encode()).hexdigest()[:12]
         stored["id"] = self.id if keep_id else by_content
         (folder / MANIFEST).write_text(json.dumps(stored, indent=2) + "\n")
 
 
-def _record(value: object, keys: tuple[str, ...]) -> dict[str, Any]:
-    return {key: getattr(value, key) for key in keys}
-
-
 def file_hash(path: Path) -> str:
+    found = path.stat()
+    version = (found.st_dev, found.st_ino, found.st_size, found.st_mtime_ns)
+    if found.st_size > _LARGE_BYTES and version in _large_hashes:
+        return _large_hashes[version]
     with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+        digest = hashlib.file_digest(file, "sha256").hexdigest()
+    if found.st_size > _LARGE_BYTES:
+        _large_hashes[version] = digest
+    return digest

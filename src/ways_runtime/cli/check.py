@@ -6,18 +6,17 @@ from pathlib import Path
 
 import click
 
-from ways_runtime import values
+from ways_runtime import repository, values
 from ways_runtime.cli import opening
-from ways_runtime.cli.library_run import LibraryRun
 from ways_runtime.cli.lint import problem_as_json
+from ways_runtime.cli.opening import LibraryRun
 from ways_runtime.cli.output import json_option, print_json, print_table, say
+from ways_runtime.evaluation import goldens
 from ways_runtime.library.labels import WayNames, check_names
 from ways_runtime.library.lint import lint_root
 from ways_runtime.problems import Location, Problems
-from ways_runtime.review import goldens
-from ways_runtime.scan import repository
-from ways_runtime.scan.roots import named_root
 from ways_runtime.text.safe import one_line
+from ways_runtime.workspace import named_root
 
 _PROMPT_CHARS = 100
 

@@ -9,17 +9,16 @@ from pathlib import Path
 import click
 
 from ways_runtime.cli import opening
-from ways_runtime.cli.library_run import LibraryRun
+from ways_runtime.cli.opening import LibraryRun
 from ways_runtime.cli.output import json_option, print_json, print_table, say
-from ways_runtime.install.archives import untar
+from ways_runtime.evaluation.changes import ChangedDecision, changed_decisions, changed_ways
+from ways_runtime.install.sources import untar
 from ways_runtime.library.labels import Turn, read_golden
 from ways_runtime.library.library import Library
 from ways_runtime.library.tree import read_tree
 from ways_runtime.library.way import Root
 from ways_runtime.problems import Problems, WaysError
-from ways_runtime.review.changes import ChangedDecision, changed_decisions, changed_ways
-from ways_runtime.text.markdown import plain, table
-from ways_runtime.text.safe import one_line
+from ways_runtime.text.safe import one_line, plain, table
 
 _HEADER = ("change", "prompt", "now fires", "no longer fires", "characters")
 _PROMPT_CHARS = 80

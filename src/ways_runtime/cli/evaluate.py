@@ -6,15 +6,14 @@ from typing import Any
 
 import click
 
-from ways_runtime.bundle.manifest import MULTILINGUAL
 from ways_runtime.cli import opening
 from ways_runtime.cli.output import json_option, number, print_json, print_table, say
+from ways_runtime.embedding.encoder import MULTILINGUAL
+from ways_runtime.evaluation.figures import FIGURES, Bootstrap
+from ways_runtime.evaluation.results import Result, run_turn, summarise
 from ways_runtime.library.labels import SPLITS, WayNames, check_names, read_turns
 from ways_runtime.problems import Problems, WaysError
-from ways_runtime.review.evaluation import Result, run_turn, summarise
-from ways_runtime.review.figures import FIGURES, Bootstrap
-from ways_runtime.scan.by_hand import open_by_hand
-from ways_runtime.scan.workspace import Workspace
+from ways_runtime.workspace import Workspace, open_by_hand
 
 
 @click.command()
@@ -83,18 +82,18 @@ def _print(summary: Mapping[str, Any]) -> None:
     say(f"The {summary['fire_rule']} rule, with 95% bootstrap intervals", bold=True)
     groups = {"all": summary}
     for name in ("kind", "language", "channel"):
-        groups |= {f"{name} {key}": own for key, own in summary[f"by_{name}"].items()}
+        groups |= {f"{name} {key}": group for key, group in summary[f"by_{name}"].items()}
     print_table(
         ["", "turns", *FIGURES, "fires a turn", "characters"],
         (
             (
                 name,
-                own["turns"],
-                *(_with_interval(own[figure], own["intervals"][figure]) for figure in FIGURES),
-                number(own["fires_per_turn"]),
-                own.get("characters_per_turn"),
+                group["turns"],
+                *(_with_interval(group[figure], group["intervals"][figure]) for figure in FIGURES),
+                number(group["fires_per_turn"]),
+                group.get("characters_per_turn"),
             )
-            for name, own in groups.items()
+            for name, group in groups.items()
         ),
     )
     lost = summary["lost_at"]

@@ -1,4 +1,4 @@
-"""`ways install`, and `ways uninstall`, which undoes it."""
+"""`ways install`, `update`, `uninstall` and `stop`."""
 
 import os
 from collections.abc import Sequence
@@ -9,20 +9,21 @@ import click
 
 from ways_runtime import registry
 from ways_runtime.bundle.bundle import Bundle
-from ways_runtime.bundle.manifest import BundleError, Manifest
+from ways_runtime.bundle.manifest import Manifest
 from ways_runtime.bundle.starter import is_starter, starter_id
-from ways_runtime.cli.output import say
-from ways_runtime.hooks import residents
+from ways_runtime.cli.output import confirm, say
+from ways_runtime.evaluation.changes import changed_ways
+from ways_runtime.hooks import processes
 from ways_runtime.hosts.command import hook_command, renew_hooks
 from ways_runtime.hosts.host import Site, host_named
 from ways_runtime.install import bundles, hosts, sources
-from ways_runtime.install.installer import Installer, installed_again, is_whole
-from ways_runtime.install.other_formats import how_to_read, unread_files
-from ways_runtime.install.status import embedding_progress
+from ways_runtime.install.installer import Installer, installed_again, is_intact
+from ways_runtime.install.status import embedding_progress, how_to_read, unread_files
 from ways_runtime.places import Places
+from ways_runtime.problems import BundleError
 from ways_runtime.project import current_project
-from ways_runtime.scan.workspace import Workspace, installed_bundle, open_workspace
-from ways_runtime.session.store import check_sqlite
+from ways_runtime.store.connections import check_sqlite
+from ways_runtime.workspace import Workspace, installed_bundle, open_workspace
 
 _STARTER = "starter"
 
@@ -87,7 +88,7 @@ def install(
         source = None if source == _STARTER else source
         with sources.fetched(source) as bundle:
             _install(installer, bundle, source, language, dry_run)
-    elif language or not is_whole(in_force):
+    elif language or not is_intact(in_force):
         with installed_again(in_force) as bundle:
             _install(installer, bundle, in_force, language, dry_run)
     else:
@@ -101,7 +102,7 @@ def install(
         else:
             _register(name, site)
     if not dry_run:
-        residents.stop_all()
+        processes.stop_all()
         _describe_own_guidance(open_workspace(places, project))
     for name in hosts.without_hooks(site):
         if name not in names:
@@ -110,7 +111,7 @@ def install(
 
 
 def _is_outdated_starter(link: Path) -> bool:
-    return is_starter(link) and not (is_whole(link) and Manifest.read(link).id == starter_id())
+    return is_starter(link) and not (is_intact(link) and Manifest.read(link).id == starter_id())
 
 
 def _install(
@@ -121,11 +122,7 @@ def _install(
     dry_run: bool,
 ) -> None:
     _describe(bundle, installer.link)
-    choices = installer.choices(
-        bundle,
-        language,
-        is_starter=source is None or (isinstance(source, Path) and is_starter(source)),
-    )
+    choices = installer.choices(bundle, language)
     for note in choices.notes:
         say(note)
     if dry_run:
@@ -189,7 +186,7 @@ def uninstall(names: Sequence[str], for_project: bool, dry_run: bool) -> None:
     if not dry_run:
         for name in leaving:
             host_named(name).uninstall(site)
-        residents.stop_all()
+        processes.stop_all()
         if is_last:
             bundles.remove(places, link)
     if removed:
@@ -207,3 +204,52 @@ def print_switch(steps: list[str]) -> None:
         say("\nThe original agent-ways is here too. To switch:", bold=True)
     for place, step in enumerate(steps, 1):
         say(f"  {place}. {step}")
+
+
+@click.command()
+@click.option("--rollback", is_flag=True, help="Go back to the bundle before this one.")
+@click.option("--yes", is_flag=True, help="Accept new and changed scripts without being asked.")
+@models_option
+@project_option
+def update(rollback: bool, yes: bool, models: Path | None, for_project: bool) -> None:
+    """Install again from where the bundle came, and keep the present one to go back to."""
+    places, project = Places.of(os.environ), current_project(os.environ)
+    link = places.installed_bundle(project.identity if for_project else None)
+    if rollback:
+        bundles.roll_back(places, link)
+        say(f"Went back to bundle {Bundle(link).manifest.id}.")
+        return
+    source, old = sources.remembered(link), Bundle(link)
+    with sources.fetched(source) as new:
+        if new.manifest.id == old.manifest.id and is_intact(link):
+            say(f"Bundle {old.manifest.id} is still the latest.")
+            return
+        say(f"Bundle {new.manifest.id} follows {old.manifest.id}.")
+        for what, ways in changed_ways(old.tree.ways, new.tree.ways).items():
+            if ways:
+                say(f"Ways {what}: {', '.join(ways)}")
+        _accept_scripts(old, new, yes)
+        installer = Installer(places, project, link, say, models)
+        installer.install(new, source, installer.choices(new))
+    say("Updated. `ways update --rollback` goes back.")
+
+
+def _accept_scripts(old: Bundle, new: Bundle, yes: bool) -> None:
+    accepted = {name: old.manifest.files[name] for name in bundles.scripts_in(old)}
+    scripts = [
+        name for name in bundles.scripts_in(new) if accepted.get(name) != new.manifest.files[name]
+    ]
+    if not scripts:
+        return
+    say("These scripts will run as you:", bold=True)
+    for name in scripts:
+        say(f"  {'changed' if name in accepted else 'new'}: {new.folder / name}")
+    if not yes:
+        confirm("Accept them?")
+
+
+@click.command()
+def stop() -> None:
+    """End the resident process. The next hook call starts another."""
+    pids = ", ".join(map(str, processes.stop_all()))
+    say(f"Stopped the resident (pid {pids})." if pids else "No resident is running.")

@@ -9,16 +9,15 @@ from typing import Any
 import click
 
 from ways_runtime.cli.output import json_option, number, print_json, print_table, say
-from ways_runtime.hooks import residents
-from ways_runtime.hooks.workspaces import named_bundle
+from ways_runtime.hooks import processes
 from ways_runtime.places import Places
 from ways_runtime.problems import WaysError
 from ways_runtime.project import current_project
-from ways_runtime.review.audit import Audit
-from ways_runtime.review.history import by_turn, semantic_fires
-from ways_runtime.scan.workspace import open_workspace
-from ways_runtime.session import erasure, events, store
+from ways_runtime.store import connections, erasure, events
+from ways_runtime.store.audit import Audit
+from ways_runtime.store.events import by_turn, semantic_fires
 from ways_runtime.text.safe import one_line
+from ways_runtime.workspace import named_bundle, open_workspace
 
 _TEXT_CHARS = 60
 _ROWS_SHOWN = 25
@@ -66,12 +65,12 @@ def fires(session: str | None, max_score: float | None, as_json: bool) -> None:
 @introspect.command()
 @_session_option
 @click.option("--table", "as_table", is_flag=True, help="Print a table, for people.")
-@click.option("--json", is_flag=True, expose_value=False, help="Print JSON, which is the default.")
-def dump(session: str | None, as_table: bool) -> None:
+@json_option
+def dump(session: str | None, as_table: bool, as_json: bool) -> None:
     """Print every fire and its evidence, turn by turn, with what was held back."""
     session, logged = _session_events(session)
     turns = by_turn(logged)
-    if not as_table:
+    if as_json or not as_table:
         print_json({"session": session, "turns": turns})
     elif turns:
         rows = (
@@ -92,7 +91,7 @@ def forget(session: str | None, everything: bool) -> None:
     if everything == (session is not None):
         raise click.UsageError("give either --session ID or --all")
     # A resident that stands in for a failing store holds the text in its memory.
-    residents.stop_all()
+    processes.stop_all()
     erased, corrupt_stores = erasure.forget(Places.of(os.environ), session)
     if corrupt_stores:
         say(f"Deleted {corrupt_stores} corrupt store(s) whole.")
@@ -116,7 +115,7 @@ def audit(session: str | None, export: Path | None, as_json: bool) -> None:
     if session:
         _, logged = _session_events(session)
     else:
-        with store.inspected(places.store) as database:
+        with connections.inspected(places.store) as database:
             logged = events.events_of_project(database, project.identity)
         if not logged:
             say(_NOTHING_LOGGED, aside=as_json)
@@ -130,8 +129,8 @@ def audit(session: str | None, export: Path | None, as_json: bool) -> None:
         _print_audit(review.as_json())
 
 
-def _session_events(session: str | None) -> tuple[str | None, list[events.Event]]:
-    with store.inspected(Places.of(os.environ).store) as database:
+def _session_events(session: str | None) -> tuple[str | None, list[events.LoggedEvent]]:
+    with connections.inspected(Places.of(os.environ).store) as database:
         if session is None:
             session = events.latest_session(database, current_project(os.environ).identity)
         if session is None:
@@ -144,7 +143,7 @@ def _session_events(session: str | None) -> tuple[str | None, list[events.Event]
     return session, logged
 
 
-def _gist(event: events.Event) -> str:
+def _gist(event: events.LoggedEvent) -> str:
     keys = ("reason", "message", "p_yes", "condition", "matched", "won_chunk", "surface", "model")
     return next((f"{key}: {event.data[key]}" for key in keys if key in event.data), "")
 

@@ -5,17 +5,15 @@ from pathlib import Path
 
 import click
 
+from ways_runtime import repository
 from ways_runtime.cli.output import json_option, print_json, say
-from ways_runtime.hooks.workspaces import named_bundle
 from ways_runtime.library.labels import WayNames, check_names
 from ways_runtime.library.lint import lint_root
 from ways_runtime.library.way import Root
 from ways_runtime.places import Places
 from ways_runtime.problems import Location, Problem, Problems, WaysError
 from ways_runtime.project import current_project
-from ways_runtime.scan import repository
-from ways_runtime.scan.roots import named_root
-from ways_runtime.scan.workspace import Workspace, open_workspace
+from ways_runtime.workspace import Workspace, named_bundle, named_root, open_workspace
 
 
 @click.command()

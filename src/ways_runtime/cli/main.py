@@ -16,13 +16,10 @@ from ways_runtime.cli import (
     new,
     replay,
     status,
-    stop,
     teach,
     tune,
-    update,
 )
-from ways_runtime.cli.boundary import Commands
-from ways_runtime.cli.output import say
+from ways_runtime.cli.output import Commands, say
 from ways_runtime.hosts.command import renew_hooks
 from ways_runtime.install.installer import follow_starter
 from ways_runtime.places import Places
@@ -41,10 +38,10 @@ from ways_runtime.project import current_project
         diff.diff,
         evaluate.evaluate,
         install.install,
-        update.update,
+        install.update,
         install.uninstall,
         status.status,
-        stop.stop,
+        install.stop,
         introspect.introspect,
         tune.tune,
     ],

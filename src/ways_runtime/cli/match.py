@@ -11,12 +11,11 @@ from ways_runtime.cli.output import json_option, number, print_json, print_table
 from ways_runtime.files import Row, read_rows
 from ways_runtime.library.labels import SURFACES
 from ways_runtime.matching.decision import Candidate, Decision
+from ways_runtime.matching.query import Query, Situation
+from ways_runtime.matching.rule import Rule
 from ways_runtime.problems import Problems
-from ways_runtime.scan.query import Query
-from ways_runtime.scan.rule import Rule
-from ways_runtime.scan.situation import Situation
-from ways_runtime.scan.workspace import Workspace
 from ways_runtime.text.safe import one_line
+from ways_runtime.workspace import Workspace
 
 _ALSO_RANS_SHOWN = 3
 _CHUNK_CHARS = 40
@@ -121,7 +120,7 @@ def _explain(decision: Decision, workspace: Workspace, show_all: bool) -> None:
     if explained:
         say("\nWhat each feature adds to the logit:", bold=True)
         parts = [c.contributions or {} for c in explained]
-        rows = ((name, *(f"{own[name]:+.2f}" for own in parts)) for name in parts[0])
+        rows = ((name, *(f"{part[name]:+.2f}" for part in parts)) for name in parts[0])
         print_table(["feature", *(c.way for c in explained)], rows)
     with_examples = [c for c in explained if c.example]
     if with_examples:

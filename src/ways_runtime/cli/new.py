@@ -6,19 +6,16 @@ from pathlib import Path
 
 import click
 
-from ways_runtime.cli.library_run import nearest_library
+from ways_runtime import repository
+from ways_runtime.cli.opening import nearest_library
 from ways_runtime.cli.output import confirm, say, yes_option
-from ways_runtime.hooks.workspaces import named_bundle
-from ways_runtime.library.names import EXAMPLES, GOLDEN
 from ways_runtime.library.walk import is_passed_over
-from ways_runtime.library.way import Way
+from ways_runtime.library.way import EXAMPLES, GOLDEN, Way
 from ways_runtime.places import Places
 from ways_runtime.problems import Problems, WaysError
 from ways_runtime.project import current_project
-from ways_runtime.scan import repository
-from ways_runtime.scan.layers import layered_settings
-from ways_runtime.scan.roots import user_root
-from ways_runtime.scan.workspace import open_workspace
+from ways_runtime.setting_files import layered_settings
+from ways_runtime.workspace import named_bundle, open_workspace, user_root
 
 _SEGMENT = re.compile(r"\w[\w.-]*")
 _WAY = """\
@@ -52,7 +49,9 @@ def new(
 ) -> None:
     """Start a way, such as `billing/invoices`, in this library or else in this project."""
     segments = way_id.replace("\\", "/").strip("/").split("/")
-    if not all(_SEGMENT.fullmatch(own) and not is_passed_over(own.lower()) for own in segments):
+    if not all(
+        _SEGMENT.fullmatch(segment) and not is_passed_over(segment.lower()) for segment in segments
+    ):
         raise WaysError(f"`{way_id}` cannot be a way's id; write one like `billing/invoices`")
     folder, name = _root(for_user).joinpath(*segments), segments[-1]
     if any(folder.glob("*.md")):

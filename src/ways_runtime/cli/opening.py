@@ -1,20 +1,32 @@
-"""What `match`, `evaluate` and `tune` share: the bundle and the ways that they work on."""
+"""What the commands that try a library share: the bundle and the ways that they work on."""
 
-from collections.abc import Mapping
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 import click
 from rich.console import Console
 from rich.progress import Progress
 
+from ways_runtime import repository
+from ways_runtime.bundle.bundle import Bundle
 from ways_runtime.cli.output import say
-from ways_runtime.problems import WaysError
+from ways_runtime.embedding.cache import VectorCache
+from ways_runtime.embedding.index import Readiness, for_seconds
+from ways_runtime.evaluation.results import Result, run_turn
+from ways_runtime.files import Document
+from ways_runtime.install.completion import cached_starter
+from ways_runtime.library.labels import Turn, WayNames, read_turns
+from ways_runtime.library.library import Library
+from ways_runtime.matching.scanner import Scanner
+from ways_runtime.places import Places
+from ways_runtime.problems import Problems, WaysError
+from ways_runtime.project import PROJECT_WAYS, current_project
 from ways_runtime.registry import RULES
-from ways_runtime.scan import repository
-from ways_runtime.scan.by_hand import open_by_hand
-from ways_runtime.scan.scanner import Scanner
-from ways_runtime.scan.vectors import Readiness, for_seconds
-from ways_runtime.scan.workspace import LIBRARY, Workspace
+from ways_runtime.settings import Settings
+from ways_runtime.workspace import LIBRARY, Workspace, open_by_hand
 
 _BAR_SECONDS = 1.0
 
@@ -69,3 +81,55 @@ def embed_with_progress(scanner: Scanner) -> None:
         while left.waiting and not left.faults:
             left = scanner.warm_up(for_seconds(_BAR_SECONDS))
             progress.update(bar, completed=waiting - left.waiting)
+
+
+def nearest_library() -> Path:
+    if repository.WAYS.is_dir():
+        return repository.WAYS
+    return current_project(os.environ).folder / PROJECT_WAYS
+
+
+@dataclass(frozen=True)
+class LibraryRun:
+    folder: Path
+    bundle: Bundle
+    settings: Settings
+    """The repository's, or else the bundle's. The user's own would make the result theirs alone."""
+
+    @classmethod
+    def of(cls, folder: Path | None, rule: str | None) -> "LibraryRun":
+        folder = folder or nearest_library()
+        if not folder.is_dir():
+            raise WaysError(f"there are no ways in {folder}; name a folder, or run `ways new ID`")
+        bundle = open_by_hand(ways=folder).bundle
+        if bundle is None:
+            bundle = cached_starter(Places.of(os.environ), partial(say, aside=True))
+        defaults = Document(bundle.folder, bundle.manifest.runtime)
+        run = cls(folder, bundle, Settings())
+        if run.is_repository:
+            defaults = repository.section("runtime")
+        settings = Settings().overlaid(defaults, Problems())
+        return replace(run, settings=replace(settings, fire_rule=rule or settings.fire_rule))
+
+    @property
+    def is_repository(self) -> bool:
+        return repository.is_here() and self.folder.resolve() == repository.WAYS.resolve()
+
+    def labelled_turns(self, library: Library, problems: Problems) -> list[Turn]:
+        if not self.is_repository:
+            return []
+        names = WayNames(way.id for way in library.ways)
+        return [t for path in repository.turn_files() for t in read_turns(path, names, problems)]
+
+    def run(self, library: Library, turns: Sequence[Turn]) -> list[Result]:
+        """Prompts' vectors are cached like ways', so a second run embeds only what was edited."""
+        cache = VectorCache(Places.of(os.environ).vector_cache)
+        scanner = Scanner(library, self.settings, self.bundle, cache, caches_queries=True)
+        embed_with_progress(scanner)
+        results = [run_turn(scanner, turn) for turn in turns]
+        for fault in dict.fromkeys(f for result in results for f in result.decision.faults):
+            if fault.way is None:
+                raise WaysError(fault.message)
+            say(str(fault), aside=True)
+        say(f"By the {scanner.rule_name} rule of bundle {self.bundle.manifest.id}", aside=True)
+        return results

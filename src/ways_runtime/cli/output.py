@@ -1,7 +1,10 @@
-"""Printing. Everything goes through here as plain text, so none is read as markup or an escape."""
+"""Printing, and turning failures into messages. No text is read as markup or as an escape."""
 
+import io
 import json
+import sys
 from collections.abc import Iterable, Sequence
+from typing import Any
 
 import click
 from rich import box
@@ -56,3 +59,19 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None
     with console.capture() as captured:
         console.print(table)
     click.echo("\n".join(line.rstrip() for line in captured.get().splitlines()))
+
+
+class Commands(click.Group):
+    def invoke(self, ctx: click.Context) -> Any:
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(errors="backslashreplace")
+        try:
+            return super().invoke(ctx)
+        except WaysError as error:
+            message = str(error)
+        except BrokenPipeError:
+            raise  # Click exits quietly when the reader, such as `head`, has had enough.
+        except OSError as error:
+            message = f"{error}; check the path, its permissions and the free space"
+        click.echo(printable(message), err=True)
+        raise SystemExit(1)

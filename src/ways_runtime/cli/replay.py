@@ -9,7 +9,7 @@ import click
 
 from ways_runtime.cli import opening
 from ways_runtime.cli.output import json_option, print_json, print_table, say
-from ways_runtime.hooks import replay as replaying
+from ways_runtime.evaluation import replay as replaying
 from ways_runtime.text.safe import one_line
 
 _TEXT_CHARS = 60
@@ -38,18 +38,18 @@ def replay(
     workspace = opening.open_and_announce(ways, {"fire_rule": rule, "language": language})
 
     moments = {path: replaying.replay(path, workspace) for path in transcripts}
-    totals = replaying.totals([moment for own in moments.values() for moment in own])
+    totals = replaying.totals([moment for in_file in moments.values() for moment in in_file])
     if as_json:
         injections = [
             {"transcript": str(path), **asdict(moment), "characters": moment.characters}
-            for path, own in moments.items()
-            for moment in own
+            for path, in_file in moments.items()
+            for moment in in_file
             if moment.shown
         ]
         print_json({"fire_rule": workspace.scanner.rule_name, "injections": injections, **totals})
         return
-    for path, own in moments.items():
-        _print_conversation(path, [moment for moment in own if moment.shown])
+    for path, in_file in moments.items():
+        _print_conversation(path, [moment for moment in in_file if moment.shown])
     _print_totals(totals)
 
 
@@ -79,9 +79,9 @@ def _name(shown: Mapping[str, Any]) -> str:
 
 def _print_totals(totals: Mapping[str, Any]) -> None:
     say(f"\n{totals['characters']:,} characters in all, without what macros would add", bold=True)
-    by_kind = ((kind, *own.values()) for kind, own in totals["by_kind"].items())
+    by_kind = ((kind, *counts.values()) for kind, counts in totals["by_kind"].items())
     print_table(["event", "count", "with guidance", "characters"], by_kind)
     if totals["by_way"]:
         say()
-        by_way = ((way, *own.values()) for way, own in totals["by_way"].items())
+        by_way = ((way, *counts.values()) for way, counts in totals["by_way"].items())
         print_table(["way", "times", "characters"], by_way)

@@ -7,11 +7,10 @@ from typing import Any
 
 import click
 
-from ways_runtime.bundle.manifest import TUNED
 from ways_runtime.cli.install import print_switch
 from ways_runtime.cli.output import json_option, print_json, print_table, say
-from ways_runtime.install.other_formats import how_to_read
-from ways_runtime.install.status import gather_status
+from ways_runtime.embedding.encoder import TUNED
+from ways_runtime.install.status import gather_status, how_to_read
 
 Json = Mapping[str, Any]
 

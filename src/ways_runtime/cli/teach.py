@@ -7,24 +7,21 @@ from pathlib import Path
 import click
 
 from ways_runtime import values
-from ways_runtime.bundle.fitted import FittedNumbers
 from ways_runtime.cli import opening
 from ways_runtime.cli.output import confirm, number, print_table, say, yes_option
+from ways_runtime.evaluation import teaching
+from ways_runtime.evaluation.changes import changed_decisions
+from ways_runtime.evaluation.results import run_turn
 from ways_runtime.library.examples import same_words
 from ways_runtime.library.labels import Turn, WayNames
 from ways_runtime.library.way import Example, Way
+from ways_runtime.matching.query import Query, Situation
 from ways_runtime.problems import WaysError
-from ways_runtime.review import teaching
-from ways_runtime.review.changes import changed_decisions
-from ways_runtime.review.evaluation import run_turn
-from ways_runtime.scan.by_hand import open_by_hand
-from ways_runtime.scan.query import Query
-from ways_runtime.scan.situation import Situation
-from ways_runtime.scan.workspace import Workspace
-from ways_runtime.session import events, store
+from ways_runtime.store import connections, events
 from ways_runtime.text.safe import one_line
 from ways_runtime.text.said import own_words
 from ways_runtime.text.secrets import mask_secrets
+from ways_runtime.workspace import Workspace, open_by_hand
 
 # A prompt of so few words is an answer, and means nothing without the question.
 _LONGEST_ANSWER_WORDS = 6
@@ -95,10 +92,9 @@ def _ask_before_writing(example: Example, path: Path, yes: bool) -> None:
 
 
 def _warn_if_unread(workspace: Workspace) -> None:
-    rules = workspace.bundle.rules.values() if workspace.bundle else ()
-    if not any(isinstance(numbers, FittedNumbers) for numbers in rules):
-        say("This bundle has no rule that reads examples; run `ways install`, or rebuild your own.")
-    elif not workspace.scanner.rule.reads_whole_ways:
+    if not (workspace.bundle and workspace.bundle.rules):
+        say("This bundle has no rule that reads examples; rebuild it with `dvc repro`.")
+    elif not workspace.scanner.rule.reads_examples:
         remedy = f"set `fire_rule: fitted` in {workspace.places.config_file}"
         say(f"The {workspace.scanner.rule_name} rule ignores examples; {remedy}")
 
@@ -118,7 +114,7 @@ def _last_prompt(workspace: Workspace) -> tuple[str, str]:
     settings, remedy = workspace.settings, "give the prompt in quotes"
     if not settings.store_prompts:
         raise WaysError(f"{settings.sources['store_prompts']} turns `store_prompts` off; {remedy}")
-    with store.inspected(workspace.places.store) as database:
+    with connections.inspected(workspace.places.store) as database:
         logged = events.latest_prompt(database, workspace.project.identity)
     if logged is None or "prompt" not in logged.data:
         raise WaysError(f"this project's last prompt is not stored; {remedy}")
@@ -140,24 +136,25 @@ def _row(when: str, workspace: Workspace, way: Way, example: Example) -> list[st
     situation = Situation("agent" if "agent" in scopes else scopes[0], workspace.project)
     decision = workspace.scanner.scan(Query("prompt", example.prompt, example.response), situation)
     fired = ", ".join(decision.fired) or "nothing"
-    for own in decision.candidates:
-        if own.way == way.id:
-            return [when, own.outcome, number(own.probability), fired]
+    for candidate in decision.candidates:
+        if candidate.way == way.id:
+            return [when, candidate.outcome, number(candidate.probability), fired]
     return [when, "not in play", "", fired]
 
 
 def _print_changes(golden: Sequence[Turn], before: Workspace, after: Workspace) -> None:
     old, new = (
-        [run_turn(own.scanner, turn, own.project) for turn in golden] for own in (before, after)
+        [run_turn(workspace.scanner, turn, workspace.project) for turn in golden]
+        for workspace in (before, after)
     )
     rows = [
         (
-            own.verdict,
-            one_line(own.prompt, _PROMPT_CHARS),
-            ", ".join(own.gained),
-            ", ".join(own.lost),
+            change.verdict,
+            one_line(change.prompt, _PROMPT_CHARS),
+            ", ".join(change.gained),
+            ", ".join(change.lost),
         )
-        for own in changed_decisions(old, new)
+        for change in changed_decisions(old, new)
     ]
     if rows:
         say("\nGolden prompts that changed", bold=True)

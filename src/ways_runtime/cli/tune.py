@@ -5,15 +5,14 @@ from pathlib import Path
 
 import click
 
-from ways_runtime.bundle.cache import CachingEncoder, VectorCache
-from ways_runtime.bundle.encoder import Floats
-from ways_runtime.bundle.manifest import MULTILINGUAL
 from ways_runtime.cli import opening
 from ways_runtime.cli.output import json_option, number, print_json, print_table, say
+from ways_runtime.embedding.cache import CachingEncoder, VectorCache
+from ways_runtime.embedding.encoder import MULTILINGUAL, Floats
+from ways_runtime.evaluation.locales import LocaleFloors, LocaleScore, audit_locales, by_language
 from ways_runtime.library.way import Way
 from ways_runtime.problems import WaysError
-from ways_runtime.review.locales import LocaleFloors, LocaleScore, audit_locales, by_language
-from ways_runtime.scan.workspace import Workspace
+from ways_runtime.workspace import Workspace
 
 
 @click.group()
@@ -75,8 +74,8 @@ def _print(scores: list[LocaleScore], floors: LocaleFloors) -> None:
         )
         say()
     rows = (
-        (lang, own["aliases"], own["flagged"], number(own["mean_fidelity"]))
-        for lang, own in by_language(scores).items()
+        (lang, in_language["aliases"], in_language["flagged"], number(in_language["mean_fidelity"]))
+        for lang, in_language in by_language(scores).items()
     )
     print_table(["lang", "aliases", "flagged", "mean fidelity"], rows)
     say(

@@ -1,1 +1,1 @@
-"""From ways that fired to text that reaches the agent."""
+"""One hook call, from its event to the guidance that reaches the agent. `respond.py` tells it."""

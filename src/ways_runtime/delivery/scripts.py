@@ -1,19 +1,31 @@
-"""Macros and postchecks: which may run, and with what around them."""
+"""Macros and postchecks: which may run, and running them side by side under one deadline."""
 
 import os
+import selectors
+import shutil
+import signal
+import subprocess
+import tempfile
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from contextlib import ExitStack, suppress
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from ways_runtime.delivery.offer import Recipient
-from ways_runtime.delivery.processes import Finished, run_scripts
-from ways_runtime.files import read_text
-from ways_runtime.library.way import MACRO, POSTCHECK, Root, Way
-from ways_runtime.problems import Problems
-from ways_runtime.scan.workspace import Workspace
+from ways_runtime.delivery.call import Call
+from ways_runtime.library.way import MACRO, POSTCHECK, Way
+from ways_runtime.store.conversation import Conversation
+from ways_runtime.workspace import Workspace, is_trusted
 
-_TRUST_FILE = "trusted-project-macros"
+_MOST_OUTPUT_BYTES = 64 * 1024
+
+
+@dataclass(frozen=True)
+class Finished:
+    status: int | None
+    """None if it was killed."""
+    output: bytes
 
 
 class MacroRun(NamedTuple):
@@ -21,23 +33,14 @@ class MacroRun(NamedTuple):
     text: str = ""
 
 
-def is_trusted(root: Root, workspace: Workspace) -> bool:
-    """Whether this root may run scripts and pause calls. A project's needs the user's leave."""
-    if not root.confined_to:
-        return True
-    listed = (read_text(workspace.places.claude / _TRUST_FILE, Problems()) or "").splitlines()
-    paths = (os.path.expanduser(p.strip()) for p in (*workspace.settings.trusted_projects, *listed))
-    # A relative entry would name whichever project the hook happens to run in.
-    trusted = {Path(os.path.realpath(path)) for path in paths if os.path.isabs(path)}
-    return bool(trusted & workspace.project.names(down_to=root.layer))
-
-
 class Scripts:
     """All the scripts of one hook call, which share its time limit."""
 
-    def __init__(self, recipient: Recipient) -> None:
-        self._recipient = recipient
-        self._seconds = recipient.workspace.settings.script_seconds
+    def __init__(self, workspace: Workspace, conversation: Conversation, call: Call) -> None:
+        self._workspace = workspace
+        self._conversation = conversation
+        self._call = call
+        self._seconds = workspace.settings.script_seconds
 
     def macros(self, ways: Sequence[Way]) -> dict[str, MacroRun]:
         wanted = [way for way in ways if way.macro]
@@ -52,9 +55,7 @@ class Scripts:
                 cause = (
                     f"{way.script(MACRO)} exited with {finished.status}, so its output is unused"
                 )
-                self._recipient.conversation.log_error(
-                    f"{cause}; run it with bash to see why", way.id
-                )
+                self._conversation.log_error(f"{cause}; run it with bash to see why", way.id)
         return runs
 
     def postchecks(self, ways: Sequence[Way], payload: bytes) -> list[Way]:
@@ -64,15 +65,15 @@ class Scripts:
         ]
 
     def _run(self, ways: Sequence[Way], name: str, stdin: bytes) -> list[tuple[Way, Finished]]:
-        workspace, conversation = self._recipient.workspace, self._recipient.conversation
+        workspace, conversation = self._workspace, self._conversation
         runnable = [
             (way, script)
             for way in ways
             if (script := way.script(name)) and is_trusted(way.root, workspace)
         ]
-        if not runnable or self._recipient.rehearsal:
+        if not runnable or self._call.is_rehearsal:
             return []
-        started, seconds = time.monotonic(), min(self._seconds, self._recipient.seconds_left)
+        started, seconds = time.monotonic(), min(self._seconds, self._call.seconds_left)
         jobs = [(script, way.root.folder_in(workspace.project)) for way, script in runnable]
         try:
             results = run_scripts(jobs, stdin, self._environment(), seconds)
@@ -91,11 +92,10 @@ class Scripts:
         return [(way, finished) for (way, _), finished in zip(runnable, results, strict=True)]
 
     def _environment(self) -> dict[str, str]:
-        recipient, context = self._recipient, self._recipient.context
-        conversation = recipient.conversation
-        folders = recipient.environment.get("PATH", os.defpath).split(os.pathsep)
+        conversation, context = self._conversation, self._conversation.note_context()
+        folders = self._call.environment.get("PATH", os.defpath).split(os.pathsep)
         return {
-            **recipient.environment,
+            **self._call.environment,
             # Scripts run in the project's folder, which must supply no program or Python module.
             "PATH": os.pathsep.join(filter(os.path.isabs, folders)) or os.defpath,
             "PYTHONSAFEPATH": "1",
@@ -105,3 +105,65 @@ class Scripts:
             "WAYS_CONTEXT_REMAINING": str(context.remaining),
             "WAYS_CONTEXT_PCT_REMAINING": str(100 * context.remaining // context.window),
         }
+
+
+def run_scripts(
+    scripts: Sequence[tuple[Path, Path]],
+    stdin: bytes,
+    environment: Mapping[str, str],
+    seconds: float,
+) -> list[Finished]:
+    """Each script comes with the folder to run it in."""
+    deadline = time.monotonic() + seconds
+    with ExitStack() as stack:
+        selector = stack.enter_context(selectors.DefaultSelector())
+        processes = [
+            _start(script, stdin, folder, environment, stack) for script, folder in scripts
+        ]
+        outputs = dict.fromkeys(processes, b"")
+        for process in processes:
+            assert process.stdout
+            selector.register(process.stdout, selectors.EVENT_READ, process)
+        while selector.get_map() and (left := deadline - time.monotonic()) > 0:
+            for key, _ in selector.select(left):
+                more = os.read(key.fd, _MOST_OUTPUT_BYTES)
+                outputs[key.data] = (outputs[key.data] + more)[:_MOST_OUTPUT_BYTES]
+                if not more:
+                    selector.unregister(key.fileobj)
+        results = [Finished(_status(process, deadline), outputs[process]) for process in processes]
+        # A child that still holds the pipe has outstayed the limit, even if its parent has not.
+        for key in selector.get_map().values():
+            _kill_group(key.data)
+    return results
+
+
+def _start(
+    script: Path, stdin: bytes, folder: Path, environment: Mapping[str, str], stack: ExitStack
+) -> subprocess.Popen[bytes]:
+    # A file, since a script that never reads its input would block the writer of a pipe.
+    given = stack.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
+    given.write(stdin)
+    given.seek(0)
+    process = subprocess.Popen(
+        [shutil.which("bash", path=environment["PATH"]) or "/bin/bash", script],
+        stdin=given,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.DEVNULL,
+        cwd=folder,
+        env={**environment, "CLAUDE_PROJECT_DIR": str(folder), "PWD": str(folder)},
+        start_new_session=True,
+    )
+    stack.enter_context(process)
+    stack.callback(lambda: None if process.poll() is not None else _kill_group(process))
+    return process
+
+
+def _status(process: subprocess.Popen[bytes], deadline: float) -> int | None:
+    with suppress(subprocess.TimeoutExpired):
+        return process.wait(max(deadline - time.monotonic(), 0))
+    return None
+
+
+def _kill_group(process: subprocess.Popen[bytes]) -> None:
+    with suppress(ProcessLookupError, PermissionError):
+        os.killpg(process.pid, signal.SIGKILL)

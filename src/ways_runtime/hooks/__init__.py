@@ -1,1 +1,1 @@
-"""The hook: its client, the resident process, the lanes, and installing them."""
+"""The hook's processes: the client that a host starts, and the resident that answers it."""

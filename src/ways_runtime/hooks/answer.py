@@ -1,35 +1,35 @@
 """From a call to its reply. This is the hook's error boundary: no fault gets past it."""
 
-import sqlite3
+import os
+import signal
 import subprocess
 import sys
 import threading
+import time
 import traceback
 from collections.abc import Callable, Mapping
 from contextlib import suppress
-from functools import cached_property
 from pathlib import Path
 
 from ways_runtime.bundle.starter import has_fallen_behind
-from ways_runtime.hooks.call import Call
+from ways_runtime.delivery.call import Call
+from ways_runtime.delivery.respond import Response, respond
 from ways_runtime.hooks.client import END
-from ways_runtime.hooks.respond import Response, respond
-from ways_runtime.hooks.workspaces import for_one_call
+from ways_runtime.hooks.keeper import for_one_call
 from ways_runtime.hosts.command import renew_hooks
-from ways_runtime.hosts.event import Event, Prompt, Start, Stop
-from ways_runtime.hosts.host import Host, Reply, host_named
+from ways_runtime.hosts.event import Event, Start, Stop
+from ways_runtime.hosts.host import Reply, host_named
 from ways_runtime.hosts.transcript import Transcript
 from ways_runtime.limits import PAYLOAD_BYTES
 from ways_runtime.places import Places
 from ways_runtime.problems import WaysError
 from ways_runtime.project import Project, project_at
-from ways_runtime.scan.workspace import Workspace, installed_bundle
-from ways_runtime.session import arrivals, store
-from ways_runtime.session.conversation import Conversation
-from ways_runtime.session.erasure import expire
-from ways_runtime.session.faults import log_fault
 from ways_runtime.settings import Settings
+from ways_runtime.store import arrivals, connections
+from ways_runtime.store.conversation import Conversation
+from ways_runtime.store.faults import log_fault
 from ways_runtime.text.safe import one_line, well_formed
+from ways_runtime.workspace import Workspace, installed_bundle
 
 _NOTICE_CHARS = 300
 
@@ -40,12 +40,11 @@ class Answerer:
     def __init__(self, workspace_for: WorkspaceSource = for_one_call) -> None:
         self.idle_seconds = Settings.idle_seconds
         self._workspace_for = workspace_for
-        self._stand_in_lock = threading.Lock()
         self._upgraded: set[tuple[Places, Project]] = set()
         self._upgrading = threading.Lock()
 
     def answer(self, call: Call) -> bytes:
-        """One line, which may be empty."""
+        """The reply to print, as one line, which may be empty."""
         places = Places.of(call.environment)
         if len(call.payload) > PAYLOAD_BYTES:
             limit = f"{PAYLOAD_BYTES // 2**20} MB"
@@ -64,9 +63,9 @@ class Answerer:
         if event:
             with (
                 suppress(WaysError),
-                store.connected(Places.of(call.environment).store) as database,
+                connections.connected(Places.of(call.environment).store) as database,
             ):
-                conversation = Conversation(database, call.host, event.session, event.agent, Path())
+                conversation = Conversation(database, call.host, event, Path())
                 arrivals.take_back(conversation, call.id)
 
     def _reply(self, call: Call, places: Places) -> bytes:
@@ -80,7 +79,7 @@ class Answerer:
             event = Event(Stop(""), "", "", "", Transcript())
         else:
             try:
-                response = self._respond(call, host, event, places, project)
+                response = self._respond(call, event, places, project)
             except Exception as error:
                 _log_crash(error, places)
                 response = Response(faults=(f"a hook call crashed with {type(error).__name__}",))
@@ -111,35 +110,10 @@ class Answerer:
                 )
             return renew_hooks(places, project, environment)
 
-    def _respond(
-        self, call: Call, host: Host, event: Event, places: Places, project: Project
-    ) -> Response:
+    def _respond(self, call: Call, event: Event, places: Places, project: Project) -> Response:
         workspace = self._workspace_for(places, project, call.environment)
-        settings = workspace.settings
-        self.idle_seconds = settings.idle_seconds
-        if isinstance(event.action, Start | Prompt):
-            expire(places, settings.retention_days, at_start=isinstance(event.action, Start))
-        if not settings.enabled or (event.agent and not settings.subagents):
-            return Response()
-        store_faults: list[str] = []
-        # A corrupt store is set aside on the first attempt, and the second starts a new one.
-        for _attempt in range(2):
-            try:
-                with store.connected(places.store) as database:
-                    response = respond(call, host, event, workspace, database, may_refuse=True)
-                    return response.after(store_faults)
-            except (store.StoreError, store.StoreSetAsideError) as error:
-                log_fault(places.fault_log, str(error))
-                store_faults.append(str(error))
-                if isinstance(error, store.StoreError):
-                    break
-        with self._stand_in_lock:
-            return respond(call, host, event, workspace, self._stand_in).after(store_faults)
-
-    @cached_property
-    def _stand_in(self) -> sqlite3.Connection:
-        """While the store is unusable, this process's memory keeps ways from repeating."""
-        return store.in_memory()
+        self.idle_seconds = workspace.settings.idle_seconds
+        return respond(call, event, workspace)
 
 
 def _log_crash(error: Exception, places: Places) -> None:
@@ -147,8 +121,18 @@ def _log_crash(error: Exception, places: Places) -> None:
 
 
 def _notice(event: Event, response: Response) -> str:
-    """Only at a start, so that a lasting fault does not interrupt every turn."""
+    """What to tell the person of a fault. Only at a start, so as not to interrupt every turn."""
     if not response.faults or not isinstance(event.action, Start):
         return ""
     cause = one_line(response.faults[0].partition("; ")[0], _NOTICE_CHARS)
     return f"ways-runtime is degraded: {cause}. Run `ways status` for more."
+
+
+if __name__ == "__main__":
+    # Answer one call and exit: the client's way round a resident that is off, gone or stuck.
+    only_call = Call.decode(sys.stdin.buffer.read())
+    signal.setitimer(signal.ITIMER_REAL, max(only_call.deadline - time.time(), 0.01))
+    sys.stdout.buffer.write(Answerer().answer(only_call))
+    sys.stdout.flush()
+    # Unloading the encoders in good order would only keep the user waiting.
+    os._exit(0)

@@ -69,7 +69,7 @@ def _last_resort(payload: bytes) -> bytes:
     import runpy
 
     package = __file__.rsplit("/", 2)[0]
-    return bytes(runpy.run_path(f"{package}/hosts/shared/last_resort.py")["reply"](payload))
+    return bytes(runpy.run_path(f"{package}/hosts/last_resort.py")["reply"](payload))
 
 
 def ways_home(environment: Environment, folder: bytes) -> bytes:
@@ -201,7 +201,7 @@ def _work_alone(request: bytes, environment: Environment) -> bytes:
     import subprocess
 
     return subprocess.run(
-        _worker("once"),
+        _worker("answer"),
         input=request,
         stdout=subprocess.PIPE,
         stderr=subprocess.DEVNULL,

@@ -12,19 +12,18 @@ import sys
 import threading
 import time
 import traceback
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ways_runtime.files import stamp
-from ways_runtime.hooks.call import Call
+from ways_runtime.delivery.call import Call
+from ways_runtime.files import Stamp, stamp
 from ways_runtime.hooks.client import ACKNOWLEDGED, END
-from ways_runtime.hooks.residents import take_over
-from ways_runtime.hooks.source import Source
+from ways_runtime.hooks.processes import take_over
 from ways_runtime.places import Places
-from ways_runtime.session.faults import log_fault
+from ways_runtime.store.faults import log_fault
 
 if TYPE_CHECKING:
     from ways_runtime.hooks.answer import Answerer
@@ -41,16 +40,43 @@ _TURN_SECONDS = 0.0002
 _OBJECTS_BETWEEN_COLLECTIONS = 20_000
 
 
+class Source:
+    """The package's code files, as they are now."""
+
+    def __init__(self) -> None:
+        files = list(Path(__file__).parents[1].rglob("*.py"))
+        self._files = _stamps(files)
+        self._folders = _stamps({path.parent for path in files})
+
+    def has_changed(self) -> bool:
+        return _differ(self._files)
+
+    def was_replaced(self) -> bool:
+        """As `has_changed`, but by the folders alone, which installers and git always change."""
+        if not _differ(self._folders):
+            return False
+        self._folders = _stamps(self._folders)  # A new `__pycache__` changes it too.
+        return self.has_changed()
+
+
+def _stamps(paths: Iterable[Path | str]) -> dict[str, Stamp]:
+    return {str(path): stamp(path) for path in paths}
+
+
+def _differ(stamps: Mapping[str, Stamp]) -> bool:
+    return any(stamp(path) != seen for path, seen in stamps.items())
+
+
 def serve(listener: socket.socket, name: str) -> None:
     path = Path(f"{name}.sock")
-    own, source = stamp(path), Source()
+    stamp_now, source = stamp(path), Source()
     with take_over(Path(f"{name}.pid")), ThreadPoolExecutor(1) as loader:
         # Loading takes a moment, and meanwhile clients must hear that someone is there.
         workers = _Workers(listener, loader.submit(_load), source)
         while not workers.is_outdated.wait(workers.sleep_seconds()):
-            if stamp(path) != own or workers.idle_seconds_left() <= 0 or source.has_changed():
+            if stamp(path) != stamp_now or workers.idle_seconds_left() <= 0 or source.has_changed():
                 break
-        if stamp(path) == own:
+        if stamp(path) == stamp_now:
             path.unlink()
         workers.finish()
 
@@ -127,7 +153,7 @@ def _load() -> "Answerer":
     # Imports make many objects and no garbage, so collecting would only delay the first call.
     gc.disable()
     from ways_runtime.hooks.answer import Answerer
-    from ways_runtime.hooks.workspaces import Workspaces
+    from ways_runtime.hooks.keeper import Workspaces
 
     gc.freeze()
     # A full collection looks at every way, and would hold up a call for as long as ten take.

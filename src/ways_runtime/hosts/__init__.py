@@ -1,1 +1,1 @@
-"""The coding agents that we serve. Each has a folder, and `host.py` says what it must do."""
+"""The coding agents that we serve. `host.py` says what each must do."""

@@ -9,7 +9,7 @@ from ways_runtime import registry
 from ways_runtime.hosts.event import Event
 from ways_runtime.library.way import Way
 from ways_runtime.places import Places
-from ways_runtime.text.room import Room
+from ways_runtime.text.safe import SizeLimit
 
 # The last argument of the command that we write, so that we know our own hooks among a user's.
 MARK = "# ways-hook, written by ways-runtime"
@@ -51,7 +51,7 @@ class Hooks:
 class Host(Protocol):
     title: str
     program: str
-    room: Room
+    limit: SizeLimit
     """How much guidance one reply can carry whole."""
     when_gone: str
     """A shell command to run in the hook's place if our Python has been deleted."""

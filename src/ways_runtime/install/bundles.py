@@ -10,10 +10,10 @@ from pathlib import Path
 from filelock import FileLock
 
 from ways_runtime.bundle.bundle import Bundle
-from ways_runtime.bundle.manifest import BundleError, Manifest
+from ways_runtime.bundle.manifest import Manifest
 from ways_runtime.bundle.starter import is_starter, note_followed
 from ways_runtime.places import Places
-from ways_runtime.problems import WaysError
+from ways_runtime.problems import BundleError, WaysError
 
 _OWN_PREFIX = "ways-installed-"
 

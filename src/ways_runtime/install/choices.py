@@ -7,14 +7,13 @@ from pathlib import Path
 from typing import Self
 
 from ways_runtime.bundle.bundle import Bundle
-from ways_runtime.bundle.manifest import MULTILINGUAL, BundleError, Manifest
+from ways_runtime.bundle.manifest import Manifest
+from ways_runtime.embedding.encoder import MULTILINGUAL
 from ways_runtime.places import Places
-from ways_runtime.problems import Problems, WaysError
+from ways_runtime.problems import BundleError, Problems, WaysError
 from ways_runtime.project import Project
-from ways_runtime.scan.layers import layered_settings
+from ways_runtime.setting_files import layered_settings
 from ways_runtime.settings import KEYS, Settings
-
-STARTER_DEFAULTS = {"fire_rule": "fitted"}
 
 
 @dataclass(frozen=True)
@@ -32,17 +31,14 @@ class Choices:
         project: Project,
         link: Path,
         language: str | None,
-        *,
-        is_starter: bool,
     ) -> Self:
-        defaults = STARTER_DEFAULTS if is_starter else {}
         settings = layered_settings(places, project, bundle, Problems())
         if language:
             language = KEYS["language"](language)
         elif MULTILINGUAL in bundle.lanes and "language" not in bundle.manifest.runtime:
             language = _former_language(link)
         if not language:
-            return cls(defaults, settings.localized, [])
+            return cls({}, settings.localized, [])
 
         localized = Settings(language=language).localized
         if localized and MULTILINGUAL not in bundle.lanes:
@@ -50,11 +46,13 @@ class Choices:
                 f"this bundle has no multilingual lane for `{language}`; leave out --language, "
                 "or rebuild the bundle with that lane"
             )
-        own = layered_settings(places, project, None, Problems())
+        configured = layered_settings(places, project, None, Problems())
         notes = []
-        if "language" in own.sources and own.language != language:
-            notes.append(f"{own.sources['language']} sets `language: {own.language}`, which wins.")
-        return cls(defaults | {"language": language}, localized or own.localized, notes)
+        if "language" in configured.sources and configured.language != language:
+            notes.append(
+                f"{configured.sources['language']} sets `language: {configured.language}`, which wins."
+            )
+        return cls({"language": language}, localized or configured.localized, notes)
 
 
 def _former_language(link: Path) -> str | None:

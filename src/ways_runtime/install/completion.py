@@ -1,18 +1,23 @@
-"""Copying a bundle, and making again whatever a thin one left out."""
+"""Copying a bundle, and making again from the model hub's files whatever a thin one left out."""
 
+import os
 import shutil
+import tempfile
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
 from ways_runtime.bundle.bundle import Bundle
-from ways_runtime.bundle.encoder import WEIGHTS, OnnxEncoder
-from ways_runtime.bundle.example_vectors import save_examples
-from ways_runtime.bundle.manifest import MANIFEST, MULTILINGUAL, BundleError, file_hash
+from ways_runtime.bundle.manifest import MANIFEST, file_hash
 from ways_runtime.bundle.recipe import RECIPE, Recipe
-from ways_runtime.bundle.vectors import ROWS, Passages, save_vectors
+from ways_runtime.bundle.starter import STARTER
+from ways_runtime.embedding.encoder import MULTILINGUAL, WEIGHTS, OnnxEncoder
+from ways_runtime.embedding.vectors import ROWS, Passages, save_examples, save_vectors
 from ways_runtime.install.choices import Choices
-from ways_runtime.install.models import hub_files
+from ways_runtime.install.sources import checked_bundle
+from ways_runtime.places import Places
+from ways_runtime.problems import BundleError, WaysError
 
 
 def complete(
@@ -41,7 +46,7 @@ def complete(
     replace(
         manifest,
         lanes=lanes,
-        calibration={lane: own for lane, own in manifest.calibration.items() if lane in lanes},
+        calibration={lane: curve for lane, curve in manifest.calibration.items() if lane in lanes},
         runtime={**manifest.runtime, **choices.defaults},
     ).write(home, keep_id=True)
 
@@ -64,3 +69,62 @@ def _make_vectors(bundle: Bundle, lane: str, home: Path) -> None:
     }
     save_vectors(home / lane, vectors, bundle.manifest.lanes[lane].width)
     save_examples(home / lane, bundle.tree.ways, encoder)
+
+
+def hub_files(recipe: Recipe, models: Path | None) -> dict[str, Path]:
+    """Each with the hash that the recipe gives it."""
+    return {
+        name: _found(recipe, name, models) if models else _downloaded(recipe, name)
+        for name in recipe.hub_hashes
+    }
+
+
+def _found(recipe: Recipe, name: str, models: Path) -> Path:
+    for path in sorted(models.rglob(name)):
+        if path.is_file() and file_hash(path) == recipe.hub_hashes[name]:
+            return path
+    raise WaysError(
+        f"{models} holds no whole {name} of {recipe.model} at revision {recipe.revision}; on a "
+        f"machine with a network, run `hf download {recipe.model} {' '.join(recipe.hub_hashes)} "
+        f"--revision {recipe.revision} --local-dir FOLDER`, and copy FOLDER into it"
+    )
+
+
+def _downloaded(recipe: Recipe, name: str) -> Path:
+    """The client's own cache is the one that all bundles share."""
+    os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+    from huggingface_hub import hf_hub_download  # Slow to import, and most commands never need it.
+
+    for cached_copy_is_bad in (False, True):
+        try:
+            path = hf_hub_download(
+                recipe.model, name, revision=recipe.revision, force_download=cached_copy_is_bad
+            )
+        # What it raises depends on its version, and on the HTTP library of that version.
+        except Exception as error:
+            cause = str(error).strip().partition("\n")[0] or type(error).__name__
+            raise _cannot_fetch(recipe, name, cause) from error
+        if file_hash(Path(path)) == recipe.hub_hashes[name]:
+            return Path(path)
+    raise _cannot_fetch(recipe, name, "what arrived does not match its hash")
+
+
+def _cannot_fetch(recipe: Recipe, name: str, cause: str) -> WaysError:
+    return WaysError(
+        f"cannot fetch {name} of {recipe.model} ({cause}); check the network, any proxy and "
+        "HF_ENDPOINT and try again, or name a folder that holds the model with `--models DIR`"
+    )
+
+
+def cached_starter(places: Places, say: Callable[[str], None]) -> Bundle:
+    """The starter, completed in the cache, for checking a library where nothing is installed."""
+    with checked_bundle(STARTER) as thin:
+        home = places.cache / f"starter-{thin.manifest.id}"
+        if not home.exists():
+            places.cache.mkdir(parents=True, exist_ok=True)
+            with tempfile.TemporaryDirectory(dir=places.cache) as scratch:
+                fresh = Path(scratch, "bundle")
+                complete(thin, fresh, Choices({}, False, []), None, say)
+                with suppress(OSError):  # Another run may have been quicker.
+                    fresh.rename(home)
+    return Bundle(home)

@@ -42,7 +42,7 @@ def without_hooks(site: Site) -> list[str]:
 def health(site: Site) -> dict[str, HostHealth]:
     """For each host that has hooks, the user's or this project's."""
     found = {name: _health(name, site) for name in registry.HOSTS}
-    served = {name: own for name, own in found.items() if own.files}
+    served = {name: host for name, host in found.items() if host.files}
     # With none, the default host's troubles may well be why.
     return served or {registry.DEFAULT_HOST: found[registry.DEFAULT_HOST]}
 

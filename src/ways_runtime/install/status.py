@@ -3,34 +3,41 @@
 import os
 import sqlite3
 import tempfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from ways_runtime.bundle.manifest import MANIFEST, BundleError
+from ways_runtime import registry
+from ways_runtime.bundle.manifest import MANIFEST
 from ways_runtime.bundle.starter import is_starter, starter_id
-from ways_runtime.delivery.judge_pauses import current_pause
-from ways_runtime.delivery.relevance import configured_judge
-from ways_runtime.delivery.scripts import is_trusted
-from ways_runtime.hooks import residents
-from ways_runtime.hooks.health import degradations
-from ways_runtime.hooks.workspaces import named_bundle
+from ways_runtime.delivery.relevance import configured_judge, current_cooldown
+from ways_runtime.delivery.respond import degradations
+from ways_runtime.hooks import processes
 from ways_runtime.hosts.host import Site, host_named
 from ways_runtime.install import hosts
-from ways_runtime.install.other_formats import unread_files
+from ways_runtime.library.reader import reader_named
+from ways_runtime.library.walk import Walker
 from ways_runtime.library.way import CORE_ID
+from ways_runtime.matching.file_search import searches_in
+from ways_runtime.matching.query import Situation
 from ways_runtime.places import Places
+from ways_runtime.problems import BundleError, Problems
 from ways_runtime.project import current_project
 from ways_runtime.registry import OWN_FORMAT
-from ways_runtime.scan.file_search import searches_in
-from ways_runtime.scan.roots import user_root
-from ways_runtime.scan.situation import Situation
-from ways_runtime.scan.workspace import Workspace, installed_bundle, open_workspace
-from ways_runtime.session import store
-from ways_runtime.session.events import recent_errors, timestamp
-from ways_runtime.session.faults import recent_faults
 from ways_runtime.settings import KEYS, Settings
+from ways_runtime.store import connections
+from ways_runtime.store.events import recent_errors, timestamp
+from ways_runtime.store.faults import recent_faults
+from ways_runtime.workspace import (
+    Workspace,
+    foreign_roots,
+    installed_bundle,
+    is_trusted,
+    named_bundle,
+    open_workspace,
+    user_root,
+)
 
 _ERRORS_SHOWN = 10
 
@@ -46,8 +53,8 @@ def gather_status(environment: Mapping[str, str]) -> Json:
     site = Site(places, environment, project.identity)
     broken += _unwritable(places)
     health = hosts.health(site)
-    hooks = [file for own in health.values() for file in own.files]
-    broken += [problem for own in health.values() for problem in own.problems]
+    hooks = [file for host in health.values() for file in host.files]
+    broken += [problem for host in health.values() for problem in host.problems]
     if not hooks:
         # Someone who names a bundle may well start `ways-hook` in a way of their own.
         problems = warnings if named_bundle(environment) else broken
@@ -57,9 +64,9 @@ def gather_status(environment: Mapping[str, str]) -> Json:
         "bundle": _bundle(workspace, broken),
         "fire_rule": workspace.scanner.rule_name,
         "hooks": hooks,
-        "hosts": {name: asdict(own) for name, own in health.items() if own.files},
+        "hosts": {name: asdict(host) for name, host in health.items() if host.files},
         "hosts_without_hooks": hosts.without_hooks(site),
-        "resident": {"pids": residents.running(), "folder": str(residents.run_folder())},
+        "resident": {"pids": processes.running(), "folder": str(processes.run_folder())},
         "roots": [
             {
                 "name": tree.root.name,
@@ -167,7 +174,7 @@ def _ignored(workspace: Workspace, environment: Mapping[str, str]) -> Iterator[s
             and not tree.root.folder.is_dir()
         ):
             yield f"`user_ways` names {tree.root.folder}, which is no folder; correct it"
-    run = residents.run_folder()
+    run = processes.run_folder()
     if run.exists() and not _is_private(run):
         yield f"{run} is not private, so no resident starts and hooks are slow; `chmod 700` it"
 
@@ -217,19 +224,19 @@ def _from_store(workspace: Workspace, problems: list[str]) -> Json:
     if judge:
         gate = {"mode": workspace.settings.gate_mode, "model": judge.model, "url": judge.base_url}
     try:
-        store.check_sqlite(places.store)
-        with store.inspected(places.store) as database:
+        connections.check_sqlite(places.store)
+        with connections.inspected(places.store) as database:
             errors += _logged_errors(database)
-            with store.transaction(database):
+            with connections.transaction(database):
                 pass  # This fails if the store is locked or read-only.
-            if judge and (pause := current_pause(database, workspace)):
-                gate["paused_until"] = timestamp(pause.until)
+            if judge and (cooldown := current_cooldown(database, workspace)):
+                until = gate["paused_until"] = timestamp(cooldown.until)
                 problems.append(
-                    f"the judge is paused until {timestamp(pause.until)} after {pause.reason}; "
+                    f"the judge is paused until {until} after {cooldown.reason}; "
                     "check the key, its quota, `gate.model` and `gate.base_url`, then save the key "
                     "file again"
                 )
-    except store.StoreError as error:
+    except connections.StoreError as error:
         problems.append(str(error))
     latest = {message: at for at, message in sorted(errors)}
     recent = sorted(latest.items(), key=lambda item: -item[1])[:_ERRORS_SHOWN]
@@ -244,3 +251,22 @@ def _logged_errors(database: sqlite3.Connection) -> Iterator[tuple[float, str]]:
     for event in recent_errors(database, 10 * _ERRORS_SHOWN):
         message = event.data.get("message") or f"the judge let all pass: {event.data['reason']}"
         yield event.at, f"{event.way}: {message}" if event.way else message
+
+
+def unread_files(workspace: Workspace) -> dict[str, int]:
+    """By format, for those that the `read` setting leaves out."""
+    counts = dict.fromkeys((n for n in registry.READERS if n not in workspace.settings.read), 0)
+    for root in foreign_roots(workspace.places, workspace.project, counts):
+        could_be_way = reader_named(root.format).could_be_way
+        for folder, _ in Walker(root).walk(Problems()):
+            counts[root.format] += sum(map(could_be_way, folder.files))
+    return {name: count for name, count in counts.items() if count}
+
+
+def how_to_read(found: Mapping[str, int], already_read: Sequence[str], config: object) -> str:
+    counts = ", ".join(f"{name} ({count})" for name, count in found.items())
+    setting = ", ".join([*already_read, *found])
+    return (
+        f"Found guidance that is not read: {counts}. To match it too, put `read: [{setting}]` "
+        f"in {config}"
+    )

@@ -5,8 +5,7 @@ from pathlib import Path
 
 from ways_runtime import values
 from ways_runtime.files import Row, read_rows
-from ways_runtime.library.names import EXAMPLES, GOLDEN, sidecar, sidecar_names
-from ways_runtime.library.way import Example, Way
+from ways_runtime.library.way import EXAMPLES, GOLDEN, Example, Way, sidecar, sidecar_names
 from ways_runtime.limits import FILE_BYTES
 from ways_runtime.problems import Problems
 

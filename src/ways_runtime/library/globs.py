@@ -7,9 +7,8 @@ from ways_runtime.library.pattern import Pattern
 from ways_runtime.problems import InvalidError
 
 _LIST_TOKEN = re.compile(r"\\.|[,{}()\[\]]", re.DOTALL)
-_GLOB_TOKEN = re.compile(r"(?:\*\*+/)+|\*+|\[[!^]?[^\[\]/\\]+\]|\\?.", re.DOTALL)
-_WILDCARDS = {"*": "[^/]*", "?": "[^/]"}
-_ALTERNATIVES = {"{": "(?:", ",": "|", "}": ")"}
+_LONGEST_CHARS = 1000
+_CHARS_QUOTED = 60
 # A glob that matches both of these names no kind of file and no folder.
 _ANY_FILES = ("zq.qz", "zq/qz/zz.qq")
 
@@ -31,12 +30,11 @@ def globs_pattern(globs: Sequence[str], *, names_at_any_depth: bool = True) -> P
         if "${" in glob:
             cause = f"`{glob}` holds an editor's variable, which has no value here"
             raise InvalidError(cause, "write the path itself")
-        regex = _regex(glob.removeprefix("!"), names_at_any_depth)
-        if glob.startswith("!"):
-            unwanted.append(regex)
+        if glob.startswith("!") and not glob.startswith("!("):
+            unwanted.append(_regex(glob[1:], names_at_any_depth))
         else:
-            wanted.append(regex)
-    exceptions = "".join(f"(?!{regex}$)" for regex in unwanted)
+            wanted.append(_regex(glob, names_at_any_depth))
+    exceptions = "".join(f"(?!{regex})" for regex in unwanted)
     return Pattern.parse(f"^{exceptions}(?:{'|'.join(wanted) or '.*'})$")
 
 
@@ -63,31 +61,24 @@ def _closes_early(inner: str) -> bool:
 
 
 def _regex(glob: str, names_at_any_depth: bool) -> str:
+    # Few libraries have a glob, and a bundle's are translated already.
+    from wcmatch._wcparse import PatternLimitException
+    from wcmatch.glob import BRACE, DOTGLOB, EXTGLOB, FORCEUNIX, GLOBSTAR, translate
+
+    if glob.count("{") > glob.count("}") + glob.count("\\{"):
+        raise InvalidError(f"`{glob[:_CHARS_QUOTED]}` never closes a `{{`", "add the `}`")
     is_bare_name = "/" not in glob.rstrip("/")
-    glob = glob.removeprefix("./").strip("/")
-    parts, depth = [], 0
-    for token in _GLOB_TOKEN.findall(glob):
-        if token.startswith("**"):
-            parts.append("(?:.*/)?" if token.endswith("/") else ".*")
-        elif token in _WILDCARDS:
-            parts.append(_WILDCARDS[token])
-        elif token == "{" or (depth and token in _ALTERNATIVES):
-            depth += (token == "{") - (token == "}")
-            parts.append(_ALTERNATIVES[token])
-        elif token.startswith("[") and len(token) > 1:
-            parts.append(_character_class(token[1:-1]))
-        elif token != " " or parts[-1:] != ["|"]:
-            parts.append(re.escape(token[-1]))
-    if depth:
-        raise InvalidError(f"`{glob}` never closes a `{{`", "add the `}`")
+    # People write `**.kt` for any depth, and a space after the comma in `{ts, tsx}`.
+    glob = re.sub(r"\*{2,}+(?=[^/])", "**/*", glob.removeprefix("./").strip("/")).replace(", ", ",")
     if is_bare_name and names_at_any_depth:
-        parts.insert(0, "(?:.*/)?")
-    if "*" not in glob.rpartition("/")[2]:
-        parts.append("(?:/.*)?")  # It may name a folder.
-    return "".join(parts)
-
-
-def _character_class(inside: str) -> str:
-    opening = "[^/" if inside[0] in "!^" and inside[1:] else "["
-    members = inside[1:] if opening != "[" else inside
-    return f"{opening}{'-'.join(map(re.escape, members.split('-')))}]"
+        glob = f"**/{glob}"
+    may_be_a_folder = "*" not in glob.rpartition("/")[2]
+    try:
+        if len(glob) > _LONGEST_CHARS:
+            raise PatternLimitException
+        flags = GLOBSTAR | BRACE | EXTGLOB | DOTGLOB | FORCEUNIX
+        regexes, _ = translate([glob, *[f"{glob}/**"] * may_be_a_folder], flags=flags)
+    except (PatternLimitException, RecursionError):
+        cause = f"`{glob[:_CHARS_QUOTED]}` is too large to compile"
+        raise InvalidError(cause, "shorten it, or write `*` for a long list") from None
+    return f"(?:{'|'.join(regexes)})"

@@ -106,7 +106,7 @@ class Keys:
         for key, item in self._read("when", _pairs) or ():
             with self._problems.catching(self._document.at("when"), "`when`", "bad value"):
                 conditions[values.choice(key, _CONDITIONS)] = values.text(item)
-        if any("\0" in own for own in conditions.values()):
+        if any("\0" in condition for condition in conditions.values()):
             self._problems.error(self._document.at("when"), "no path holds a NUL", "remove it")
         return conditions
 

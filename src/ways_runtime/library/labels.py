@@ -8,8 +8,8 @@ from pathlib import Path
 
 from ways_runtime import values
 from ways_runtime.files import Row, read_rows
-from ways_runtime.library.names import GOLDEN, GOLDEN_NONE, fold_name, sidecar_names
 from ways_runtime.library.tree import Tree
+from ways_runtime.library.way import GOLDEN, GOLDEN_NONE, fold_name, sidecar_names
 from ways_runtime.limits import FILE_BYTES
 from ways_runtime.problems import InvalidError, Location, Problems, suggest
 

@@ -13,11 +13,9 @@ from ways_runtime.library.examples import same_words
 from ways_runtime.library.globs import matches_every_file
 from ways_runtime.library.labels import Turn, read_golden
 from ways_runtime.library.library import Library
-from ways_runtime.library.names import CHECK
-from ways_runtime.library.ordinary_words import ORDINARY_WORDS
 from ways_runtime.library.pattern import GLOB_REMEDY, Pattern
 from ways_runtime.library.tree import Tree, read_tree
-from ways_runtime.library.way import CORE_ID, MACRO, POSTCHECK, Root, Way
+from ways_runtime.library.way import CHECK, CORE_ID, MACRO, POSTCHECK, Root, Way
 from ways_runtime.limits import CONTEXT_UTF16_UNITS, FILE_BYTES, REGEX_SECONDS
 from ways_runtime.problems import Location, Problems, suggest
 from ways_runtime.registry import OWN_FORMAT
@@ -26,7 +24,6 @@ from ways_runtime.text.excerpt import TextSizes
 from ways_runtime.text.safe import utf16_units
 from ways_runtime.text.secrets import mask_secrets
 
-_ORDINARY_TEXT = "\n".join(f" {word} " for word in ORDINARY_WORDS)
 _WORDS_NAMED = 5
 
 
@@ -90,13 +87,13 @@ def _check_examples(
         if examples and way not in elsewhere:
             remedy = suggest(way, elsewhere, "put the file beside its way")
             problems.warn("orphan sidecar", examples[0].at, f"no way has the id `{way}`", remedy)
-    for own in tree.ways:
-        if own.examples and not own.embeddable:
+    for taught in tree.ways:
+        if taught.examples and not taught.embeddable:
             cause = "a way that is not matched by meaning learns nothing from examples"
             remedy = "give it a `description` and a `vocabulary`"
-            problems.warn("unused examples", own.examples[0].at, cause, remedy)
+            problems.warn("unused examples", taught.examples[0].at, cause, remedy)
     tests = {same_words(turn.prompt): turn.at for turn in golden}
-    for example in chain(*(own.examples for own in tree.ways), *tree.lessons.values()):
+    for example in chain(*(way.examples for way in tree.ways), *tree.lessons.values()):
         if same_words(example.prompt) in tests:
             cause = f"this is also the golden prompt at {tests[same_words(example.prompt)]}"
             problems.error(example.at, cause, "reword or remove one of the two")
@@ -157,7 +154,7 @@ def _check_units(way: Way, problems: Problems) -> None:
 
 def _check_regexes(way: Way, problems: Problems) -> None:
     of_check = way.check.triggers.regexes if way.check else {}
-    regexes = way.triggers.regexes | {f"check.{key}": own for key, own in of_check.items()}
+    regexes = way.triggers.regexes | {f"check.{key}": pattern for key, pattern in of_check.items()}
     for key, pattern in regexes.items():
         if key.endswith("globs"):
             if matches_every_file(pattern):
@@ -236,3 +233,35 @@ def _check_scripts(way: Way, problems: Problems) -> None:
 def _has_carriage_returns(script: Path) -> bool:
     with script.open("rb") as file:
         return file.readline().endswith(b"\r\n")
+
+
+# Words that turn up in prompts on any subject. A pattern that hits one alone fires far too often.
+# Some are here because they hide a technical word: `stage` holds `tag`, and `latest` holds `test`.
+_WORDS = """
+    about access account action add address again always answer anyway app apply approach area ask
+    author back bad base begin better big block book branch break bring build button call capital
+    care case catch change chart check choose class clean clear close code come commit committee
+    company compare contest context copy cost create current data date day decide decision default
+    design detail different digit do docs document done down draft drop early easy edit end error
+    event example explain fail fast feature field file find first fix flag flow folder form format
+    free function get give go good graph great group happen head help history hour idea image
+    import important improve index information input instead issue item job keep key kind know
+    knowledge language large last latest layer learn leave let level library like line link list
+    load local lock log logic long look main make manage mean meet memory merge message method
+    mind minute model module move name need new next note number object open option order output
+    package page paragraph part pass patch path people picture place plan please point port
+    possible practice prefer print problem process product profile program project provide pull
+    push put question quick rapid read ready reason record release remember remove report request
+    result return review right role rule run save say search second secret section see send
+    service session set setting share ship short show side simple size skill slow small sort space
+    stage stand start state step still stop store story string style support sure system table tag
+    take talk task team tell test text thanks thing think throw time today token tool track trend
+    trust try turn type understand update use user value version view want way week window word
+    work write wrong year yes
+"""
+
+
+ORDINARY_WORDS = tuple(_WORDS.split())
+
+
+_ORDINARY_TEXT = "\n".join(f" {word} " for word in ORDINARY_WORDS)

@@ -1,12 +1,17 @@
-"""Trigger regexes, in the dialect that way authors write: Rust's, ignoring case."""
+"""Trigger regexes, in Rust's dialect and ignoring case, and the needles that spare running them.
+
+Looking for a substring costs a hundredth of running a regex, and far less than compiling one. So
+each regex has needles: literal strings, one of which is in any text that it matches.
+"""
 
 import math
 import re
+import warnings
 from dataclasses import dataclass
-from functools import cached_property
-from typing import TYPE_CHECKING, Self
+from functools import cache, cached_property
+from importlib import import_module
+from typing import TYPE_CHECKING, Any, Self
 
-from ways_runtime.library.needles import needles_of
 from ways_runtime.limits import REGEX_CHARS, REGEX_SECONDS, UNROLLED_REGEX_CHARS
 from ways_runtime.problems import InvalidError
 
@@ -87,3 +92,65 @@ def _respell(escape: re.Match[str]) -> str:
     if escape[1]:
         return rf"\U{escape[1]:0>8}"
     return _WORD_EDGES.get(escape[0], escape[0])
+
+
+# Syntax that it would read differently from the engine that runs the pattern.
+_OTHER_DIALECT = re.compile(
+    r"\[[^\]]*\[|\[\^?\]|\[[^\]]*\\\]|\(\?(?![:=!]|<[=!]|-?i:|s:)|\{(?![\d,]+\})|\\[<>]"
+)
+_DOTTED_AND_DOTLESS_I = {0x130: "i", 0x131: "i"}
+
+
+def haystack(text: str) -> str:
+    """The text in the form that needles are looked for in."""
+    return (text if text.isascii() else text.translate(_DOTTED_AND_DOTLESS_I)).casefold()
+
+
+def needles_of(source: str) -> tuple[str, ...]:
+    if _OTHER_DIALECT.search(source) or not _parser_is_as_expected():
+        return ()
+    try:
+        return _needles(source)
+    except (re.error, OverflowError, RecursionError):
+        return ()
+
+
+def _needles(source: str) -> tuple[str, ...]:
+    with warnings.catch_warnings(action="ignore"):
+        return tuple(sorted(_required(import_module("re._parser").parse(source))))
+
+
+@cache
+def _parser_is_as_expected() -> bool:
+    """No regex parser is public. If a later Python changes this one, scans only get slower."""
+    try:
+        return _needles(r"(?:ab)+c?|x*(de|fg)") == ("ab", "de", "fg") and not _needles("a?|b")
+    except (ImportError, AttributeError, TypeError, ValueError, LookupError):
+        return False
+
+
+def _required(sequence: Any) -> set[str]:
+    """Each part of a sequence must match, so the most selective part speaks for it."""
+    options = []
+    run = ""
+    for operation, argument in sequence:
+        if operation.name == "LITERAL" and chr(argument).isascii():
+            run += chr(argument).lower()
+            options.append({run})
+        else:
+            run = ""
+            options.append(_required_by(operation.name, argument))
+    return max(options, key=lambda needles: min(map(len, needles), default=0), default=set())
+
+
+def _required_by(operation: str, argument: Any) -> set[str]:
+    if operation == "SUBPATTERN":
+        return _required(argument[-1])
+    if operation in ("MAX_REPEAT", "MIN_REPEAT") and argument[0] > 0:
+        return _required(argument[-1])
+    if operation == "BRANCH":
+        branches = [_required(branch) for branch in argument[1]]
+        if all(branches):
+            return set().union(*branches)
+        return set()
+    return set()

@@ -11,11 +11,9 @@ from pathlib import Path
 from ways_runtime import registry
 from ways_runtime.files import Stamp, size_in, stamp
 from ways_runtime.library.examples import examples_file, read_examples, with_examples
-from ways_runtime.library.groups import Group, groups_of
-from ways_runtime.library.names import EXAMPLES, GOLDEN, GOLDEN_NONE
-from ways_runtime.library.reader import Reader, reader_named
+from ways_runtime.library.reader import Group, Reader, groups_of, reader_named
 from ways_runtime.library.walk import Folder, Walker
-from ways_runtime.library.way import Example, Root, Way
+from ways_runtime.library.way import EXAMPLES, GOLDEN, GOLDEN_NONE, Example, Root, Way
 from ways_runtime.limits import FILE_BYTES, LIBRARY_WAYS, PROJECT_ROOT_BYTES
 from ways_runtime.problems import Location, Problems
 
@@ -160,7 +158,9 @@ class TreeReader:
 
 
 def _stamped(group: Group, root: Root) -> Tree:
-    part = Tree(root, stamps={str(own): stamp(own) for own in group.reader.also_reads(group.files)})
+    part = Tree(
+        root, stamps={str(path): stamp(path) for path in group.reader.also_reads(group.files)}
+    )
     for name, path in group.files.items():
         if name.endswith(EXAMPLES) or group.reader.watches(name):
             part.stamps[str(path)] = stamp(path)

@@ -8,8 +8,7 @@ from pathlib import Path
 
 from ways_runtime import limits
 from ways_runtime.files import Stamp, is_inside, stamp
-from ways_runtime.library.names import fold_name
-from ways_runtime.library.way import Root
+from ways_runtime.library.way import Root, fold_name
 from ways_runtime.problems import Location, Problems
 
 _PASSED_OVER = re.compile(
@@ -71,8 +70,8 @@ class Walker:
                 return
             problems.extend(folder.problems)
             yield folder, parent
-            real += [(own, folder, depth + 1) for own in reversed(folder.subfolders)]
-            linked += [(own, folder, depth + 1) for own in folder.linked_folders]
+            real += [(subfolder, folder, depth + 1) for subfolder in reversed(folder.subfolders)]
+            linked += [(subfolder, folder, depth + 1) for subfolder in folder.linked_folders]
 
 
 def is_passed_over(name: str) -> bool:
@@ -91,20 +90,20 @@ def _list(path: Path, root: Root) -> Folder:
         name = fold_name(entry.name)
         if is_passed_over(name) or root.only_file not in ("", name):
             continue
-        own = path / entry.name
+        child = path / entry.name
         if entry.is_symlink():
-            folder.links[str(own)] = stamp(own)
-            if not _is_allowed(own, root, folder.problems):
+            folder.links[str(child)] = stamp(child)
+            if not _is_allowed(child, root, folder.problems):
                 continue
-        if os.path.isfile(own):
-            folder.files[entry.name if name in folder.files else name] = own
+        if os.path.isfile(child):
+            folder.files[entry.name if name in folder.files else name] = child
         elif entry.is_dir(follow_symlinks=False):
-            folder.subfolders.append(own)
-        elif os.path.isdir(own):
-            folder.linked_folders.append(own)
+            folder.subfolders.append(child)
+        elif os.path.isdir(child):
+            folder.linked_folders.append(child)
         elif name.endswith(_MARKDOWN):
             cause = "not a file, or a link to none"
-            folder.problems.error(Location(own), cause, "mend or remove it")
+            folder.problems.error(Location(child), cause, "mend or remove it")
     return folder
 
 

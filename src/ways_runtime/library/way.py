@@ -1,7 +1,8 @@
-"""A way, as the rest of the program sees it."""
+"""A way, as the rest of the program sees it, and the names of the files that lie beside it."""
 
 import hashlib
 import json
+import unicodedata
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -12,6 +13,33 @@ from ways_runtime.problems import Location
 from ways_runtime.project import Project
 from ways_runtime.registry import OWN_FORMAT
 from ways_runtime.text.excerpt import with_response
+from ways_runtime.text.overlap import TermCounts
+
+CHECK = ".check.md"
+LOCALES = ".locales.jsonl"
+EXAMPLES = ".examples.jsonl"
+GOLDEN = ".golden.jsonl"
+GOLDEN_NONE = "golden-none.jsonl"
+
+
+def fold_name(name: str) -> str:
+    """File names as Windows and macOS compare them."""
+    return unicodedata.normalize("NFC", name).lower()
+
+
+def sidecar_stem(name: str) -> str:
+    """The name of a file of guidance, without its extensions."""
+    return Path(name).stem.removesuffix(".instructions")
+
+
+def sidecar(guidance: Path, suffix: str) -> Path:
+    return guidance.with_name(sidecar_stem(guidance.name) + suffix)
+
+
+def sidecar_names(guidance: Path, suffix: str) -> list[str]:
+    """Folded. Beside `x.instructions.md`, people write the sidecar's name in both ways."""
+    return [fold_name(stem + suffix) for stem in (sidecar_stem(guidance.name), guidance.stem)]
+
 
 # No folder can have this id, since a way's id never holds its file's name.
 CORE_ID = "core.md"
@@ -124,6 +152,8 @@ class Skill:
 
 @dataclass(frozen=True)
 class Way:
+    """The names of its fields, and of theirs, are the keys of a bundle's `ways.json`."""
+
     id: str
     root: Root = field(default=Root("core", Path()), compare=False)
     file: str = ""
@@ -162,7 +192,7 @@ class Way:
 
     @cached_property
     def all_examples(self) -> tuple[Example, ...]:
-        return (*(Example(own, fires=False) for own in self.exclusions), *self.examples)
+        return (*(Example(phrase, fires=False) for phrase in self.exclusions), *self.examples)
 
     @property
     def all_triggers(self) -> tuple[Triggers, ...]:
@@ -190,13 +220,32 @@ class Way:
         texts = json.dumps([[alias.text for alias in self.aliases], self.body])
         return hashlib.sha256(texts.encode()).hexdigest()[:24]
 
+    # A way outlives many indexes of its library, so each of these is counted only once.
+
+    @cached_property
+    def terms(self) -> TermCounts:
+        return TermCounts.of(self.aliases[0].text, self.id.rpartition("/")[2], self.body)
+
+    @cached_property
+    def terms_with_locales(self) -> TermCounts:
+        aliases = (alias.text for alias in self.aliases)
+        return TermCounts.of(*aliases, self.id.rpartition("/")[2], self.body)
+
+    @cached_property
+    def example_terms(self) -> TermCounts:
+        return TermCounts.of(*(example.prompt for example in self.examples if example.fires))
+
     def taught(self, examples: Iterable[Example]) -> "Way":
         """Where two examples have the same words, the later one holds."""
-        by_words = {(own.prompt, own.response): own for own in (*self.examples, *examples)}
+        by_words = {
+            (example.prompt, example.response): example for example in (*self.examples, *examples)
+        }
         return replace(self, examples=tuple(by_words.values()))
 
     def script(self, name: str) -> Path | None:
-        return next((self.source.parent / own for own in self.scripts if own.lower() == name), None)
+        return next(
+            (self.source.parent / script for script in self.scripts if script.lower() == name), None
+        )
 
     def at(self, key: str = "") -> Location:
         return self.places.get(key, Location(self.source))

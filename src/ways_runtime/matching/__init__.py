@@ -1,1 +1,1 @@
-"""The fire rule, as pure functions: evidence and settings in, decisions out."""
+"""Which ways a text fires. `scanner.py` tells the story. Nothing here keeps any record."""

@@ -1,4 +1,4 @@
-"""Deciding each way: regex first, then the semantic channel, then how it fell short."""
+"""From each way's evidence to its fate, the order of those that fire, and when a check speaks."""
 
 import math
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
@@ -7,11 +7,10 @@ from typing import Self
 
 import numpy as np
 
-from ways_runtime.bundle.encoder import Floats
+from ways_runtime.embedding.encoder import Floats
 from ways_runtime.library.way import Way, ancestors, tree_order
 from ways_runtime.matching.decision import Candidate
 from ways_runtime.matching.late import LateVerdicts
-from ways_runtime.matching.order import showing_order
 from ways_runtime.settings import Settings
 
 LATE_CHANNEL = "semantic:late-interaction:en"
@@ -62,15 +61,15 @@ def decide(
     thresholds: Thresholds,
     shown: Collection[str] = (),
     *,
-    everyone: bool = True,
+    lists_all_ways: bool = True,
 ) -> list[Candidate]:
     """`shown` are the ways that this agent already has, whose children get a boost.
 
-    Without `everyone`, ways that cannot come close are left out. That changes no fire, and keeps
-    a scan's cost from growing with the library.
+    Without `lists_all_ways`, ways that cannot come close are left out. That changes no fire, and
+    keeps a scan's cost from growing with the library.
     """
     indexes: Iterable[int] = range(len(evidence.ways))
-    if not everyone:
+    if not lists_all_ways:
         indexes = _contenders(evidence, thresholds)
     fired: dict[str, Candidate] = {}
     others = []
@@ -169,3 +168,44 @@ def _clears_floor(
 def _closest_first(candidate: Candidate) -> tuple[bool, float, str]:
     also_ran = candidate.outcome in ("not-admitted", "below-threshold")
     return also_ran, -(candidate.peak or candidate.probability or 0), candidate.way
+
+
+_Rank = tuple[int, float]
+
+
+def showing_order(fired: Iterable[Candidate]) -> list[Candidate]:
+    """Parents before their children, with each subtree placed by its best hit."""
+    by_id = {candidate.way: candidate for candidate in fired}
+    lineage = {way: [way, *(up for up in ancestors(way) if up in by_id)][::-1] for way in by_id}
+    best: dict[str, _Rank] = {}
+    for way, candidate in by_id.items():
+        for top in lineage[way]:
+            best[top] = min(_rank(candidate), best.get(top, _rank(candidate)))
+    return sorted(by_id.values(), key=lambda hit: [(best[top], top) for top in lineage[hit.way]])
+
+
+def _rank(candidate: Candidate) -> _Rank:
+    """Regex hits first, and of those the longer match, which is the more specific."""
+    if candidate.score is None:
+        return 0, -len(candidate.matched or "")
+    return 1, -candidate.score
+
+
+REGEX_MATCH = 3.0
+_FARTHEST = 30
+_ANCHOR_DISTANCE = 5
+
+
+def check_distance(scans_since_shown: int | None) -> int:
+    if scans_since_shown is None:
+        return _FARTHEST
+    return min(scans_since_shown, _FARTHEST)
+
+
+def check_score(match: float, distance: int, earlier_fires: int) -> float:
+    """A check speaks sooner the longer ago its way was shown, and less each time."""
+    return match * (1 + math.log(distance + 1)) / (earlier_fires + 1)
+
+
+def needs_anchor(distance: int) -> bool:
+    return distance >= _ANCHOR_DISTANCE

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ways_runtime.bundle.encoder import Floats
 from ways_runtime.bundle.manifest import LateInteraction
+from ways_runtime.embedding.encoder import Floats
 from ways_runtime.matching.decision import Outcome
 
 MIN_CHUNKS = 2

@@ -1,9 +1,10 @@
-"""What a line of shell really runs, behind its assignments, wrappers and global options."""
+"""What a line of shell really runs, behind its wrappers, and the files that it writes."""
 
+import posixpath
 import re
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import pairwise, takewhile
 
 from ways_runtime.text.shell import QUOTED, SHELLS, Code, SimpleCommand, parse_script
 
@@ -80,10 +81,10 @@ class CommandLine:
     spellings: Sequence[Code]
     """What regexes are tried on: the line, each command as written, and each with a layer off."""
     runs: Sequence[Run]
-    is_whole: bool
+    is_fully_read: bool
 
     def only_looks(self, read_only: Collection[str]) -> bool:
-        if not self.is_whole or not self.runs:
+        if not self.is_fully_read or not self.runs:
             return False
         return all(run.only_reads(read_only) for run in self.runs)
 
@@ -95,7 +96,7 @@ class CommandLine:
 
 def read_command_line(text: str, depth: int = 0) -> CommandLine:
     script = parse_script(text)
-    spellings, is_whole = [script.code], script.is_whole
+    spellings, is_fully_read = [script.code], script.is_fully_read
     runs: list[Run] = []
     for command in script.commands:
         for starts in _layers(command):
@@ -106,13 +107,13 @@ def read_command_line(text: str, depth: int = 0) -> CommandLine:
                 line = read_command_line(inner, depth + 1)
                 spellings += line.spellings
                 runs += line.runs
-                is_whole = is_whole and line.is_whole and not command.redirected_to
+                is_fully_read = is_fully_read and line.is_fully_read and not command.redirected_to
             elif words[0] not in _ONLY_GRAMMAR or command.redirected_to:
                 run = _run(command, starts[-1])
                 spellings += [run.code, _plainly(run, command)]
                 if not _ASSIGNMENT.match(words[0]):
                     runs.append(run)
-    return CommandLine(list(dict.fromkeys(spellings)), runs, is_whole)
+    return CommandLine(list(dict.fromkeys(spellings)), runs, is_fully_read)
 
 
 def _layers(command: SimpleCommand) -> Iterator[list[int]]:
@@ -196,3 +197,48 @@ def _without_long_quotes(code: Code) -> str:
         kept.append(code.text[start : quote.start()])
         start = quote.end()
     return " ".join("".join([*kept, code.text[start:]]).split())
+
+
+_IN_PLACE = re.compile("-[a-zA-Z0-9]*i|--in-place")
+_SCRIPT_OPTION = re.compile("-[a-zA-Z]*[ef]$|--expression$|--file$")
+_REDIRECT = re.compile(r"[\d&]?[<>]")
+
+
+def written_files(line: CommandLine) -> list[str]:
+    """Relative to the folder that the line starts in, unless they are absolute."""
+    folder, paths = "", []
+    for run in line.runs:
+        if run.words[0] == "cd" and len(run.words) == 2:
+            folder = posixpath.join(folder, run.words[1])
+        for path in (*run.redirected_to, *_written_arguments(run)):
+            if path and not path.startswith(("$", "/dev/")):
+                paths.append(posixpath.normpath(posixpath.join(folder, path)))
+    return list(dict.fromkeys(paths))
+
+
+def _written_arguments(run: Run) -> Sequence[str]:
+    program = run.words[0]
+    arguments = list(takewhile(lambda word: not _REDIRECT.match(word), run.words[1:]))
+    operands = [word for word in arguments if not word.startswith("-")]
+    if program == "tee":
+        return operands
+    if program in ("cp", "mv") and len(operands) > 1:
+        return operands[-1:]
+    if program in ("sed", "perl") and any(map(_IN_PLACE.match, arguments)):
+        return list(_edited_in_place(arguments))
+    return ()
+
+
+def _edited_in_place(arguments: Sequence[str]) -> Iterator[str]:
+    """The script follows an option such as `-e`, or else is the first operand."""
+    script_is_next = False
+    has_script = any(map(_SCRIPT_OPTION.match, arguments))
+    for word in filter(None, arguments):
+        if script_is_next:
+            script_is_next = False
+        elif word.startswith("-"):
+            script_is_next = bool(_SCRIPT_OPTION.match(word))
+        elif has_script:
+            yield word
+        else:
+            has_script = True

@@ -1,6 +1,8 @@
-"""What the person wrote, without what their editor or agent wrapped round it."""
+"""What the person wrote, without an editor's wrappers, code, or the middle of a long paste."""
 
 import re
+
+from ways_runtime.limits import MATCHED_CHARS_AT_EACH_END
 
 _WRAPPER = re.compile(
     r"""<( system[-_]reminder | ide_\w+ | hook_context | environment_context | editor_context
@@ -44,3 +46,26 @@ def own_words(prompt: str) -> str:
     if len(words) == len(prompt):
         return prompt
     return words.strip()
+
+
+# Bounding a fence's length keeps the search linear on a wall of backticks.
+_FENCES = (
+    re.compile(r"```(`{0,3}+).*?```\1", re.DOTALL),
+    re.compile(r"~~~(~{0,3}+)[^\n~]{0,80}+\n.*?~~~\1", re.DOTALL),
+)
+# Chinese and Japanese put no space after a link.
+_URL = re.compile(r"(?:http|Http|HTTP)[sS]?://[^\s\u3000-\u9fff\uff00-\uffef]+")
+
+
+def without_code_and_links(text: str) -> str:
+    """The two ends of the text, with a space for each closed code fence and URL."""
+    for fence in _FENCES:
+        text = fence.sub(" ", text)
+    return clip(_URL.sub(" ", text) if "://" in text else text)
+
+
+def clip(text: str, end: int = MATCHED_CHARS_AT_EACH_END) -> str:
+    """The two ends of a long text. People put the question before or after what they paste."""
+    if len(text) <= 2 * end:
+        return text
+    return f"{text[:end]}\n\n{text[-end:]}"

@@ -63,7 +63,7 @@ class SimpleCommand(NamedTuple):
 class Script(NamedTuple):
     code: Code
     commands: list[SimpleCommand]
-    is_whole: bool
+    is_fully_read: bool
     """False if there were too many commands to list."""
 
 
@@ -103,9 +103,9 @@ class _Parser:
                 self._read_double_quoted()
             else:
                 self._read_token()
-        finished = [own for own in (*self._finished, *self._open) if own.spans]
+        finished = [command for command in (*self._finished, *self._open) if command.spans]
         code = Code(self._text, "".join(self._masked))
-        commands = [_simple_command(own, code) for own in finished[:_MOST_COMMANDS]]
+        commands = [_simple_command(command, code) for command in finished[:_MOST_COMMANDS]]
         return Script(code, commands, len(finished) <= _MOST_COMMANDS)
 
     def _read_token(self) -> None:

@@ -1,6 +1,7 @@
-"""Words, and which of them carry a topic."""
+"""Words, which of them carry a topic, and the terms that they are cut down to for comparing."""
 
 import re
+from functools import lru_cache
 
 CJK = "\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uac00-\ud7af\uf900-\ufaff"
 WORD = re.compile(r"\w+")
@@ -18,3 +19,34 @@ STOP_WORDS = frozenset(_STOP_WORDS.split())
 
 def content_words(text: str) -> list[str]:
     return [word for word in WORD.findall(text.lower()) if word not in STOP_WORDS]
+
+
+_SCRIPT_RUN = re.compile(f"([{CJK}]+)|([^{CJK}]+)")
+_SUFFIXES = ("ations", "ation", "ings", "ing", "ies", "ed", "es", "s", "ly", "er", "e", "y")
+_SHORTEST_STEM = 3
+# Cutting at a fixed length is the one stemmer that serves every spaced language.
+_LONGEST_STEM = 6
+_LONGEST_WORD = 100
+
+
+def terms(text: str) -> list[str]:
+    words = content_words(text.replace("_", " "))
+    return [term for word in words for term in _terms_of(word[:_LONGEST_WORD])]
+
+
+@lru_cache(maxsize=16_384)
+def _terms_of(word: str) -> tuple[str, ...]:
+    """Unspaced scripts give no word boundaries, so each pair of their characters is a term."""
+    found: list[str] = []
+    for unspaced, spaced in _SCRIPT_RUN.findall(word):
+        found += [unspaced[start : start + 2] for start in range(len(unspaced) - 1)]
+        if spaced:
+            found.append(_stem(spaced))
+    return tuple(found)
+
+
+def _stem(word: str) -> str:
+    for suffix in _SUFFIXES:
+        if word.endswith(suffix) and len(word) - len(suffix) >= _SHORTEST_STEM:
+            return word.removesuffix(suffix)[:_LONGEST_STEM]
+    return word[:_LONGEST_STEM]

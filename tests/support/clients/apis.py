@@ -57,7 +57,7 @@ def _response_call(body, tool, given):
     """A tool that is not on offer is reached through `exec`, which runs JavaScript."""
     ids = {"id": _name("fc"), "call_id": _name("call")}
     for group in tools_offered(body):
-        if any(own["name"] == tool for own in group.get("tools", [])):
+        if any(tool_spec["name"] == tool for tool_spec in group.get("tools", [])):
             named = {"name": tool, "namespace": group["name"]}
             return {**ids, **named, "type": "function_call", "arguments": json.dumps(given)}
     script = f"text(await tools.{tool}({json.dumps(given)}))"

@@ -34,7 +34,9 @@ class Client:
         return self.model.sent_to()[-1]
 
     def plan(self, agent, *replies):
-        self.model.plans[agent] = [own if isinstance(own, list) else [own] for own in replies]
+        self.model.plans[agent] = [
+            reply if isinstance(reply, list) else [reply] for reply in replies
+        ]
 
     def compact(self):
         """Returns the model's first input afterwards."""

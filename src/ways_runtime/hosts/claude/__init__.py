@@ -1,22 +1,25 @@
-"""Claude Code."""
+"""Claude Code: its settings, and any sign there of agent-ways, whose ways would come twice."""
 
-from collections.abc import Callable, Iterator, Mapping
+import os
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
 from ways_runtime.files import is_inside
 from ways_runtime.hosts.claude import events
-from ways_runtime.hosts.claude.agent_ways import steps_to_switch
 from ways_runtime.hosts.claude.transcript import ClaudeTranscript
 from ways_runtime.hosts.event import Event
-from ways_runtime.hosts.host import Hooks, Site
-from ways_runtime.hosts.shared.hook_file import HookFile
-from ways_runtime.hosts.shared.payload import Payload
-from ways_runtime.hosts.shared.protocol import SettingsHost
-from ways_runtime.hosts.shared.replay import saved_events
-from ways_runtime.hosts.shared.their_files import write_exactly
+from ways_runtime.hosts.hook_file import HookFile
+from ways_runtime.hosts.host import MARK, Hooks, Site
+from ways_runtime.hosts.payload import Payload
+from ways_runtime.hosts.protocol import SettingsHost, saved_events
+from ways_runtime.hosts.their_files import write_exactly
 from ways_runtime.library.way import Way
-from ways_runtime.text.room import Room
+from ways_runtime.places import Places
+from ways_runtime.problems import WaysError
+from ways_runtime.text.safe import SizeLimit
 
 _PLUGIN = "ways@ways-runtime"
 
@@ -25,7 +28,7 @@ class ClaudeCode(SettingsHost):
     title = "Claude Code"
     program = "claude"
     # Past this, the model gets only a preview.
-    room = Room(10_000)
+    limit = SizeLimit(10_000)
     event_names = tuple(events.ACTIONS)
     renews_hooks = True
     loads_itself = ("claude-rules",)
@@ -44,7 +47,7 @@ class ClaudeCode(SettingsHost):
 
     def hooks(self, site: Site) -> Hooks:
         plugins = (settings.part("enabledPlugins") for _, settings in self._settings(site))
-        by_plugin = any(own.fields.get(_PLUGIN) for own in plugins)
+        by_plugin = any(enabled.fields.get(_PLUGIN) for enabled in plugins)
         return replace(super().hooks(site), by_plugin=by_plugin)
 
     def renew(self, site: Site, renewed: Callable[[str], str]) -> list[Path]:
@@ -83,3 +86,46 @@ class ClaudeCode(SettingsHost):
         if site.project:
             paths.append(site.project / ".claude/settings.json")
         return [(path, Payload.parse(path.read_bytes())) for path in paths if path.is_file()]
+
+
+_ITS_HOOK = re.compile(r"""hooks/ways\b|agent-ways|(?:^|[\s/"'])ways["']?\s+\w""")
+
+
+def steps_to_switch(places: Places, project: Path, environment: Mapping[str, str]) -> list[str]:
+    """Empty when there is no sign of it."""
+    files = [places.claude / "settings.json", *sorted(project.glob(".claude/settings*.json"))]
+    steps = [
+        f"Remove its {count} hook(s) from {path}, or each way will be shown twice."
+        for path in dict.fromkeys(files)
+        if (count := _its_hooks(path))
+    ]
+    folder = places.claude / "hooks" / "ways"
+    if folder.is_dir():
+        steps.append(
+            f"To keep the ways in {folder}, set `user_ways: {folder}` in {places.config_file}, "
+            f"or copy the ones you want to {places.config / 'ways'}."
+        )
+    steps += [
+        f"Remove {program} from PATH, or put this `ways` before it."
+        for program in _other_programs(environment.get("PATH", "").split(os.pathsep))
+    ]
+    return steps
+
+
+def _its_hooks(path: Path) -> int:
+    with suppress(WaysError):
+        commands = (hook.command for hook in HookFile.read(path).hooks())
+        return sum(MARK not in c and bool(_ITS_HOOK.search(c)) for c in commands)
+    return 0
+
+
+def _other_programs(folders: Iterable[str]) -> list[Path]:
+    others = []
+    for program in dict.fromkeys(Path(folder, "ways") for folder in folders if folder):
+        with suppress(OSError), program.open("rb") as file:
+            head = file.read(4096)
+            # A version manager's shim starts whichever copy is active, which is this one.
+            ours = b"ways_runtime" in head or program.parent.name == "shims"
+            if os.access(program, os.X_OK) and not ours:
+                others.append(program)
+    return others

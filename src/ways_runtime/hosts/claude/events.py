@@ -5,11 +5,17 @@ from contextlib import suppress
 
 from ways_runtime import values
 from ways_runtime.hosts import event
-from ways_runtime.hosts.claude import rows
-from ways_runtime.hosts.claude.forks import inherited_guidance
-from ways_runtime.hosts.claude.transcript import ClaudeTranscript, has_long_window
-from ways_runtime.hosts.shared.payload import Payload
-from ways_runtime.hosts.shared.protocol import history_at_start
+from ways_runtime.hosts.claude.transcript import (
+    ClaudeTranscript,
+    blocks_of,
+    has_long_window,
+    inherited_guidance,
+    is_compaction,
+    is_human_turn,
+    message_text,
+)
+from ways_runtime.hosts.payload import Payload
+from ways_runtime.hosts.protocol import history_at_start
 from ways_runtime.problems import InvalidError
 from ways_runtime.text.said import own_words
 
@@ -49,15 +55,15 @@ def read_event(payload: Payload, environment: Mapping[str, str]) -> event.Event 
 def saved_actions(row: Payload) -> Iterator[event.Action]:
     if row.fields.get("isSidechain"):
         return
-    if rows.is_compaction(row):
+    if is_compaction(row):
         yield event.Start("compacted")
-    if rows.is_human_turn(row) and row.part("message").fields:
+    if is_human_turn(row) and row.part("message").fields:
         yield event.Stop("")
-        yield event.Prompt(own_words(rows.text(row.part("message"))))
-    for block in rows.blocks(row, "tool_use"):
+        yield event.Prompt(own_words(message_text(row.part("message"))))
+    for block in blocks_of(row, "tool_use"):
         call = {"tool_name": block.text("name"), "tool_input": block.part("input").fields}
         yield _tool_call(Payload(call))
-    for _ in rows.blocks(row, "tool_result"):
+    for _ in blocks_of(row, "tool_result"):
         yield event.Result("", b"")
 
 

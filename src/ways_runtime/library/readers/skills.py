@@ -55,13 +55,18 @@ class Skills(Reader):
 
     def roots(self, places: Places, project: Path) -> Sequence[Root]:
         settings = [_json(path) for path in self.settings_files(places, project)]
-        overrides = {k: v for own in settings for k, v in _map(own.get("skillOverrides")).items()}
+        overrides = {
+            k: v for layer in settings for k, v in _map(layer.get("skillOverrides")).items()
+        }
         hidden = frozenset(k for k, v in overrides.items() if v in ("off", "user-invocable-only"))
         users = {tool: Path.home() / tool for tool in (*_TOOL_FOLDERS, ".copilot")}
         users |= {".claude": places.claude, ".opencode": Path.home() / ".config/opencode"}
-        own = {tool: project / tool for tool in (*_TOOL_FOLDERS, ".github")}
+        in_project = {tool: project / tool for tool in (*_TOOL_FOLDERS, ".github")}
         found = [
-            *(Root("project", at / "skills", project, home=tool) for tool, at in own.items()),
+            *(
+                Root("project", at / "skills", project, home=tool)
+                for tool, at in in_project.items()
+            ),
             *(Root("user", at / "skills", home=tool) for tool, at in users.items()),
             *(Root("plugin", at / "skills", home=f"plugin:{n}") for n, at in _plugins(settings)),
         ]
@@ -103,7 +108,7 @@ def _first_paragraph(body: str) -> str:
 
 def _plugins(settings: Sequence[Mapping[str, Any]]) -> Iterator[tuple[str, Path]]:
     """A project may enable a plugin, but only the user's own list says where one lies."""
-    enabled = {k: v for own in settings for k, v in _map(own.get("enabledPlugins")).items()}
+    enabled = {k: v for layer in settings for k, v in _map(layer.get("enabledPlugins")).items()}
     for name, copies in _map(settings[0].get("plugins")).items():
         if enabled.get(name) and isinstance(copies, list):
             paths = (_map(copy).get("installPath") for copy in copies[:1])

@@ -10,9 +10,20 @@ from ways_runtime import values
 from ways_runtime.files import Document, Row, read_rows, read_text
 from ways_runtime.library import frontmatter
 from ways_runtime.library.keys import RETIRED, Keys
-from ways_runtime.library.names import CHECK, GOLDEN, LOCALES, fold_name
 from ways_runtime.library.reader import Reader
-from ways_runtime.library.way import CORE_ID, MACRO, POSTCHECK, Alias, Check, Root, Way
+from ways_runtime.library.way import (
+    CHECK,
+    CORE_ID,
+    GOLDEN,
+    LOCALES,
+    MACRO,
+    POSTCHECK,
+    Alias,
+    Check,
+    Root,
+    Way,
+    fold_name,
+)
 from ways_runtime.limits import FILE_BYTES
 from ways_runtime.problems import Location, Problems
 from ways_runtime.text.safe import well_formed

@@ -1,0 +1,1 @@
+"""Encoders, and the vectors of the ways that they embed."""

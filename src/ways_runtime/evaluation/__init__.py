@@ -1,0 +1,1 @@
+"""Measuring a library on labelled turns and saved conversations, and teaching it."""

@@ -1,1 +1,0 @@
-"""What several hosts have in common. Only the hosts use it."""

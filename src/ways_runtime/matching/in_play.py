@@ -1,0 +1,66 @@
+"""The ways in play for one kind of agent, with what is costly to prepare for them."""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+import numpy as np
+
+from ways_runtime.library.examples import same_words
+from ways_runtime.library.way import POSTCHECK, Triggers, Way
+from ways_runtime.matching.triggers import Entry, RegexSet, Slow
+from ways_runtime.registry import OWN_FORMAT
+from ways_runtime.text.overlap import Overlap
+
+
+class InPlay:
+    def __init__(self, enabled: Sequence[Way], columns: Sequence[int]) -> None:
+        self.columns = np.array(columns, np.intp)
+        """Where each way stands among all the enabled ones, whose vectors are stacked once."""
+        self.ways = [enabled[column] for column in columns]
+        self.by_id = {way.id: way for way in self.ways}
+        self.with_state = [index for index, way in enumerate(self.ways) if way.state]
+        self.with_check = [index for index, way in enumerate(self.ways) if way.check]
+        self.with_postcheck = [way for way in self.ways if way.scripts and way.script(POSTCHECK)]
+        self.watch_tools = any(triggers.tools for way in self.ways for triggers in way.all_triggers)
+        self.is_foreign = np.array([way.format != OWN_FORMAT for way in self.ways], bool)
+        self.slow = Slow()
+        self._regexes: dict[tuple[str, bool, bool], RegexSet] = {}
+
+    def triggers(self, index: int, *, of_checks: bool) -> Triggers:
+        way = self.ways[index]
+        if not of_checks:
+            return way.triggers
+        return way.check.triggers if way.check else Triggers()
+
+    def regexes(self, key: str, *, strict: bool = False, of_checks: bool = False) -> RegexSet:
+        """The ways' or their checks' regexes under one frontmatter key."""
+        if (key, strict, of_checks) not in self._regexes:
+            entries = {}
+            for index in self.with_check if of_checks else range(len(self.ways)):
+                triggers = self.triggers(index, of_checks=of_checks)
+                pattern = getattr(triggers, key)
+                if pattern and (key != "pattern" or triggers.strict == strict):
+                    entries[index] = Entry(self.ways[index], pattern)
+            self._regexes[key, strict, of_checks] = RegexSet(entries)
+        return self._regexes[key, strict, of_checks]
+
+    @cached_property
+    def bodies(self) -> Overlap:
+        return Overlap([way.terms for way in self.ways])
+
+    @cached_property
+    def bodies_and_locales(self) -> Overlap:
+        return Overlap([way.terms_with_locales for way in self.ways])
+
+    @cached_property
+    def examples(self) -> Overlap:
+        return Overlap([way.example_terms for way in self.ways])
+
+    @cached_property
+    def by_example(self) -> dict[str, list[tuple[int, bool]]]:
+        """For an example's words, each way that has it, and whether it should fire."""
+        owners: dict[str, list[tuple[int, bool]]] = {}
+        for index, way in enumerate(self.ways):
+            for example in way.examples:
+                owners.setdefault(same_words(example.text), []).append((index, example.fires))
+        return owners

@@ -1,1 +1,0 @@
-"""Measuring the rule and the library, and reading back what the hook did."""

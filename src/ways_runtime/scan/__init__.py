@@ -1,1 +1,0 @@
-"""Gathering the evidence for one text, and putting it to the rule."""

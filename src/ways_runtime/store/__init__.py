@@ -1,0 +1,1 @@
+"""The SQLite store: what is remembered of each conversation, and reading that back."""
