@@ -28,6 +28,7 @@ from ways_runtime.text.excerpt import TextSizes
 ROUNDS = 200
 _SMALL_TRANSCRIPT = 50_000
 NO_POSTCHECK = "ways:\n  security/secrets/leaks: false\n"
+REFERENCE = "fire_rule: reference\n"
 BARE_PYTHON = partial(subprocess.run, [sys.executable, "-I", "-S", "-c", "pass"])
 
 _ONE = "this test is flaky on CI, find out why"
@@ -87,10 +88,13 @@ def action(installation: Installation, case: Case, transcript: str) -> Callable[
 def warm_calls(scratch: Path) -> Rows:
     transcript = write_transcript(scratch / "transcript.jsonl", _SMALL_TRANSCRIPT)
     encoder = OnnxEncoder(BUNDLE / "en")
-    with installed(scratch / "a", NO_POSTCHECK) as plain, installed(scratch / "b") as whole:
+    with (
+        installed(scratch / "a", REFERENCE + NO_POSTCHECK) as plain,
+        installed(scratch / "b", REFERENCE) as checking,
+    ):
         actions = {name: action(plain, case, transcript) for name, case in CASES.items()}
         with_postcheck = "PostToolUse, with the starter's postcheck"
-        actions[with_postcheck] = action(whole, CASES["PostToolUse"], transcript)
+        actions[with_postcheck] = action(checking, CASES["PostToolUse"], transcript)
         hooks = list(actions)
         actions["python"] = BARE_PYTHON
         for name in SCORED:
@@ -116,7 +120,7 @@ def against_floors(hooks: Sequence[str], times: dict[str, np.ndarray]) -> Rows:
 def fitted_rule(scratch: Path) -> Rows:
     transcript = write_transcript(scratch / "transcript.jsonl", _SMALL_TRANSCRIPT)
     encode = OnnxEncoder(BUNDLE / "tuned").encode
-    with installed(scratch, "fire_rule: fitted") as fitted:
+    with installed(scratch) as fitted:
         actions = {name: action(fitted, CASES[name], transcript) for name in SCORED}
         actions["python"] = BARE_PYTHON
         for name in SCORED:

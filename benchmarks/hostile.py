@@ -6,7 +6,6 @@ from dataclasses import replace
 from pathlib import Path
 
 from benchmarks.harness import Rows, Timing, installed, interleaved
-from benchmarks.roots import FITTED
 
 _PROMPT = {"hook_event_name": "UserPromptSubmit", "prompt": f"check the zebra {'a' * 60}b"}
 
@@ -54,7 +53,7 @@ _PROJECTS: dict[str, Callable[[Path], None]] = {
 
 
 def hostile_projects(scratch: Path) -> Rows:
-    with installed(scratch / "user", FITTED) as installation:
+    with installed(scratch / "user") as installation:
         _way(installation.home / "ways", "own", "pattern: zebra\npattern_strict: true", "Mine.")
         calls = {}
         for number, (name, fill) in enumerate(_PROJECTS.items()):

@@ -61,7 +61,7 @@ def each_host(scratch: Path) -> Rows:
     encode = OnnxEncoder(BUNDLE / "tuned").encode
     hooks: dict[str, Callable[[], object]] = {}
     floors: dict[str, Callable[[], object]] = {"python": BARE_PYTHON}
-    with installed(scratch, f"fire_rule: fitted\n{NO_POSTCHECK}") as installation:
+    with installed(scratch, NO_POSTCHECK) as installation:
         for host, turn in _TURNS.items():
             of_host = replace(installation, command=hook_command(installation.environment, host))
             for kind, case, changes in (

@@ -25,7 +25,7 @@ def resident_memory(scratch: Path) -> Rows:
         f"CPU in {_IDLE_SECONDS} s idle",
     ]
     for mode, config in _MODES.items():
-        with installed(scratch / mode, f"fire_rule: fitted\n{config}") as installation:
+        with installed(scratch / mode, config) as installation:
             installation.hook({"hook_event_name": "SessionStart"}, fires=True)()
             resident, sizes = installation.resident(), []
             for done, payload in enumerate(itertools.islice(_payloads(), REQUESTS), 1):

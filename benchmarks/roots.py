@@ -28,7 +28,6 @@ from ways_runtime.embedding.vectors import Passages
 from ways_runtime.library.tree import read_tree
 from ways_runtime.library.way import Root
 
-FITTED = "fire_rule: fitted"
 _PROMPT = CASES["One-sentence prompt"]
 _SKILLS = REPOSITORY / "benchmarks/skills/library"
 _START = {"hook_event_name": "SessionStart"}
@@ -39,7 +38,7 @@ def many_skills(scratch: Path) -> Rows:
     encode = OnnxEncoder(BUNDLE / TUNED).encode
     others = [skill for skill in sorted(_SKILLS.iterdir()) if skill.name != "helm-charts"]
     transcript = write_transcript(scratch / "transcript.jsonl", 50_000)
-    with installed(scratch, f"{FITTED}\nread: skills") as installation:
+    with installed(scratch, "read: skills") as installation:
         for number in range(500):
             # One stays alone, since copies would share its prompts between them.
             skill = others[number % len(others)] if number else _SKILLS / "helm-charts"
@@ -61,8 +60,8 @@ def many_skills(scratch: Path) -> Rows:
 def users_root(scratch: Path) -> Rows:
     yield ["Case", "Measured", "Against"]
     with (
-        installed(scratch / "small", FITTED) as small,
-        installed(scratch / "large", FITTED) as large,
+        installed(scratch / "small") as small,
+        installed(scratch / "large") as large,
     ):
         for installation, count in ((small, 100), (large, 10_000)):
             write_filler(installation.home / "ways", count, 0)
@@ -91,7 +90,7 @@ def _new_root(scratch: Path, warm: float) -> Rows:
     texts = [t for way in ways for t in Passages.of(way, TUNED, manifest.text, profile=True).texts]
     encode_all = partial(OnnxEncoder(BUNDLE / TUNED).encode, list(dict.fromkeys(texts)))
 
-    with installed(scratch / "called", FITTED) as installation:
+    with installed(scratch / "called") as installation:
         _add_root(installation, source)
         times = interleaved({"call": action(installation, _PROMPT, "")}, ROUNDS, warm_up=0)["call"]
         p95 = Timing.of(times).p95
@@ -101,7 +100,7 @@ def _new_root(scratch: Path, warm: float) -> Rows:
     # A shared machine's speed drifts within minutes, so each round has its own bare time.
     seconds, ratios = [], []
     for number in range(_EMBEDDING_ROUNDS):
-        with installed(scratch / f"uncalled-{number}", FITTED) as installation:
+        with installed(scratch / f"uncalled-{number}") as installation:
             bare = _seconds(encode_all)
             _add_root(installation, source)
             cache = VectorCache(installation.home / "cache/vectors.sqlite")
@@ -113,7 +112,7 @@ def _new_root(scratch: Path, warm: float) -> Rows:
     against = f"{np.median(ratios):.2f}× the bare encoder's ({min(ratios):.2f}-{max(ratios):.2f})"
     yield ["1,000 new ways, with no calls", f"{np.median(seconds):.0f} s", against]
 
-    with installed(scratch / "shared", FITTED) as installation:
+    with installed(scratch / "shared") as installation:
         _add_root(installation, source)
         installation.ways("match", "embed them")
         installation.ways("stop")

@@ -30,7 +30,7 @@ def with_examples(scratch: Path) -> Rows:
 
 
 def _compared(scratch: Path, sizes: Sequence[int], *, fitted: bool) -> Rows:
-    config = "fire_rule: fitted" if fitted else ""
+    config = "" if fitted else hooks.REFERENCE
     names = (*hooks.SCORED, "File edit")
     with ExitStack() as stack:
         actions = {}

@@ -79,7 +79,7 @@ def way_record(way: Way) -> dict[str, Any]:
     record: dict[str, Any] = msgspec.to_builtins(replace(way, places={}), enc_hook=str)
     del record["root"], record["places"]
     for example in record["examples"]:
-        del example["at"]
+        example.pop("at", None)
     return record
 
 

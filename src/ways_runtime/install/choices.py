@@ -49,9 +49,8 @@ class Choices:
         configured = layered_settings(places, project, None, Problems())
         notes = []
         if "language" in configured.sources and configured.language != language:
-            notes.append(
-                f"{configured.sources['language']} sets `language: {configured.language}`, which wins."
-            )
+            source = configured.sources["language"]
+            notes.append(f"{source} sets `language: {configured.language}`, which wins.")
         return cls({"language": language}, localized or configured.localized, notes)
 
 

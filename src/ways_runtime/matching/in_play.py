@@ -1,15 +1,51 @@
 """The ways in play for one kind of agent, with what is costly to prepare for them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
 from ways_runtime.library.examples import same_words
+from ways_runtime.library.pattern import Pattern, haystack
 from ways_runtime.library.way import POSTCHECK, Triggers, Way
-from ways_runtime.matching.triggers import Entry, RegexSet, Slow
 from ways_runtime.registry import OWN_FORMAT
 from ways_runtime.text.overlap import Overlap
+from ways_runtime.text.shell import Code
+
+
+class Entry(NamedTuple):
+    way: Way
+    pattern: Pattern
+
+
+@dataclass
+class Slow:
+    """What has run out of time in earlier scans."""
+
+    ways: set[str] = field(default_factory=set)
+    """They go last, so that they cannot use up the time of the others."""
+    project: bool = False
+    """Once true, the project's regexes together get only the time of one."""
+
+
+class RegexSet:
+    def __init__(self, entries: Mapping[int, Entry]) -> None:
+        self._entries = entries
+        self._by_needle: dict[str, list[int]] = {}
+        for index, entry in entries.items():
+            # A pattern with no needle must always run, and the empty string is in every text.
+            for needle in entry.pattern.needles or ("",):
+                self._by_needle.setdefault(needle, []).append(index)
+
+    def that_could_match(self, texts: Sequence[Code]) -> Iterator[tuple[int, Entry]]:
+        if not self._entries:
+            return
+        folded = haystack("\n".join(code.text for code in texts))
+        present = filter(folded.__contains__, self._by_needle)
+        for index in sorted({index for needle in present for index in self._by_needle[needle]}):
+            yield index, self._entries[index]
 
 
 class InPlay:

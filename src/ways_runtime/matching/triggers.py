@@ -3,15 +3,14 @@
 import os
 import re
 import time
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
-from typing import NamedTuple
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 
-from ways_runtime.library.pattern import Pattern, haystack, time_limit
+from ways_runtime.library.pattern import Pattern, time_limit
 from ways_runtime.library.way import Way
 from ways_runtime.limits import REGEX_SECONDS, ROOT_REGEXES_SECONDS
 from ways_runtime.matching.decide import Hit
-from ways_runtime.matching.in_play import InPlay
+from ways_runtime.matching.in_play import Entry, InPlay, RegexSet, Slow
 from ways_runtime.matching.query import Query
 from ways_runtime.problems import Fault
 from ways_runtime.project import Project
@@ -20,39 +19,6 @@ from ways_runtime.text.shell import QUOTED, Code
 from ways_runtime.text.words import CJK
 
 _QUOTED_TEXT = re.compile(f"{QUOTED}+")
-
-
-class Entry(NamedTuple):
-    way: Way
-    pattern: Pattern
-
-
-@dataclass
-class Slow:
-    """What has run out of time in earlier scans."""
-
-    ways: set[str] = field(default_factory=set)
-    """They go last, so that they cannot use up the time of the others."""
-    project: bool = False
-    """Once true, the project's regexes together get only the time of one."""
-
-
-class RegexSet:
-    def __init__(self, entries: Mapping[int, Entry]) -> None:
-        self._entries = entries
-        self._by_needle: dict[str, list[int]] = {}
-        for index, entry in entries.items():
-            # A pattern with no needle must always run, and the empty string is in every text.
-            for needle in entry.pattern.needles or ("",):
-                self._by_needle.setdefault(needle, []).append(index)
-
-    def that_could_match(self, texts: Sequence[Code]) -> Iterator[tuple[int, Entry]]:
-        if not self._entries:
-            return
-        folded = haystack("\n".join(code.text for code in texts))
-        present = filter(folded.__contains__, self._by_needle)
-        for index in sorted({index for needle in present for index in self._by_needle[needle]}):
-            yield index, self._entries[index]
 
 
 class Searcher:
