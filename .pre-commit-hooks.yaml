@@ -3,5 +3,6 @@
   description: Lint a library of ways, and test its golden prompts and pins
   language: python
   entry: ways check
-  files: (^|/)(data/(ways|probes)|\.claude/ways)/|^params\.yaml$
+  # A filter on files would pass over a commit that only deletes a way.
+  always_run: true
   pass_filenames: false

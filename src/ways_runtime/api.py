@@ -8,7 +8,7 @@ from typing import Literal
 from ways_runtime import values
 from ways_runtime.library.labels import SURFACES
 from ways_runtime.matching.decision import Candidate, Decision
-from ways_runtime.matching.query import Query, Situation
+from ways_runtime.matching.query import Query
 from ways_runtime.problems import WaysError
 from ways_runtime.workspace import open_by_hand
 
@@ -34,6 +34,7 @@ class Matcher:
         settings: Mapping[str, object] | None = None,
     ) -> None:
         self._workspace = open_by_hand(_path(bundle), _path(ways), _path(project), settings)
+        self._folder = os.path.abspath(project or ".")
         if self._workspace.bundle_error:
             raise WaysError(self._workspace.bundle_error)
 
@@ -54,7 +55,7 @@ class Matcher:
     ) -> Decision:
         """`text` is a prompt, a task, a command, a path or a tool's name, as `surface` says."""
         query = Query(values.choice(surface, SURFACES), text, response)
-        situation = Situation(query.usual_scope, self._workspace.project)
+        situation = self._workspace.situation(query.usual_scope, self._folder)
         return self._workspace.scanner.scan(query, situation)
 
 

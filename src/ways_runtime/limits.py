@@ -19,6 +19,16 @@ REGEX_SECONDS = 0.020
 REGEX_CHARS = 6000
 ROOT_REGEXES_SECONDS = 0.250
 JUDGE_SECONDS = 2.0
+# A client takes seconds to start, and in the background nobody waits.
+CLIENT_JUDGE_SECONDS = 6.0
+CHOOSING_SECONDS = 30.0
 
 # The guidance that one reply can carry in most hosts. Lint warns of a way that is longer.
 CONTEXT_UTF16_UNITS = 10_000
+
+# A project's documents together.
+DOCUMENT_FILES = 3000
+DOCUMENT_BYTES = 4 * 1024 * 1024
+LISTING_SECONDS = 5.0
+# Subfolders of one project whose skills and rules are read.
+NESTED_FOLDERS = 200

@@ -9,6 +9,14 @@ from pathlib import Path
 
 _APP = "ways-runtime"
 _READ_BY_LIBRARIES = ("HOME", "XDG_STATE_HOME", "XDG_CACHE_HOME", "XDG_DATA_HOME")
+# The variables that move the coding agents' folders, and where those are otherwise.
+_MOVING_CLIENTS = {
+    "CLAUDE_CONFIG_DIR": "~/.claude",
+    "CODEX_HOME": "~/.codex",
+    "GEMINI_CLI_HOME": "~",
+    "COPILOT_HOME": "~/.copilot",
+    "XDG_CONFIG_HOME": "~/.config",
+}
 
 
 @dataclass(frozen=True)
@@ -18,6 +26,10 @@ class Places:
     cache: Path
     data: Path
     claude: Path
+    codex: Path
+    gemini: Path
+    copilot: Path
+    opencode: Path
 
     @staticmethod
     def of(environment: Mapping[str, str]) -> "Places":
@@ -26,9 +38,7 @@ class Places:
         if named and not named.startswith(("/", "~")):
             named = os.path.abspath(named)
         current = tuple(os.environ.get(name) for name in _READ_BY_LIBRARIES)
-        return _places(
-            named, environment.get("CLAUDE_CONFIG_DIR"), environment.get("XDG_CONFIG_HOME"), current
-        )
+        return _places(named, tuple(map(environment.get, _MOVING_CLIENTS)), current)
 
     @cached_property
     def config_file(self) -> Path:
@@ -41,6 +51,11 @@ class Places:
     @cached_property
     def fault_log(self) -> Path:
         return self.state / "faults.log"
+
+    @cached_property
+    def language_seen(self) -> Path:
+        """Holds the code of the first language other than English that a prompt was in."""
+        return self.state / "language-seen"
 
     @cached_property
     def vector_cache(self) -> Path:
@@ -65,18 +80,22 @@ class Places:
 
 
 @lru_cache(16)
-def _places(named: str, claude_folder: str | None, config_home: str | None, _own: object) -> Places:
-    claude = Path(claude_folder or "~/.claude").expanduser()
+def _places(named: str, moved: tuple[str | None, ...], _read_by_libraries: object) -> Places:
+    claude, codex, gemini, copilot, config_home = (
+        Path(folder or usual).expanduser()
+        for folder, usual in zip(moved, _MOVING_CLIENTS.values(), strict=True)
+    )
+    clients = (claude, codex, gemini / ".gemini", copilot, config_home / "opencode")
     if named:
         home = Path(named).expanduser().absolute()
-        return Places(home, home / "state", home / "cache", home, claude)
+        return Places(home, home / "state", home / "cache", home, *clients)
 
     import platformdirs
 
     # Settings, ways and keys stay where agent-ways keeps them, so that its users move nothing.
-    config = Path(config_home or "~/.config").expanduser() / "agent-ways"
+    config = config_home / "agent-ways"
     dirs = platformdirs.PlatformDirs(_APP)
-    return Places(config, dirs.user_state_path, dirs.user_cache_path, dirs.user_data_path, claude)
+    return Places(config, dirs.user_state_path, dirs.user_cache_path, dirs.user_data_path, *clients)
 
 
 @lru_cache(256)

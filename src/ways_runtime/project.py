@@ -71,6 +71,12 @@ class Project:
                     return prefix, spelling.removeprefix(prefix)
         return "", path
 
+    def folders_down_to(self, folder: str) -> list[str]:
+        """From the top, which is empty, to this one. For a folder outside, only the top."""
+        top, inside = self.relative(os.path.join(folder, "_"))
+        parts = inside.split("/")[:-1] if top else []
+        return ["/".join(parts[:depth]) for depth in range(len(parts) + 1)]
+
     def _worktree_of(self, path: str) -> str | None:
         folder = os.path.dirname(path)
         while folder not in ("/", str(self.top)):

@@ -14,6 +14,8 @@ HOSTS = {
     "codex": "ways_runtime.hosts.codex:Codex",
     "gemini": "ways_runtime.hosts.gemini:Gemini",
     "opencode": "ways_runtime.hosts.opencode:OpenCode",
+    "cursor": "ways_runtime.hosts.cursor:Cursor",
+    "copilot": "ways_runtime.hosts.copilot:Copilot",
 }
 
 # See matching/rule.py. The keys are the values of the `fire_rule` setting.
@@ -31,6 +33,9 @@ READERS = {
 }
 
 OWN_FORMAT = "ways"
+SKILLS = "skills"
+# They have a reader of their own, which does not walk a folder. See library/documents/.
+DOCUMENTS = "docs"
 DEFAULT_HOST = "claude"
 DEFAULT_RULE = "fitted"
 # For a bundle that cannot serve the rule that is asked for.

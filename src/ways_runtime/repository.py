@@ -24,6 +24,6 @@ def section(name: str) -> Document:
     return Document(PARAMS, content)
 
 
-def turn_files() -> list[Path]:
-    files = TURNS.glob("[!.]*.[jJ][sS][oO][nN][lL]")
+def turn_files(top: Path = Path()) -> list[Path]:
+    files = (top / TURNS).glob("[!.]*.[jJ][sS][oO][nN][lL]")
     return sorted(path for path in files if path.name.lower() != PROBES_NAME)

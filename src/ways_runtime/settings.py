@@ -1,5 +1,6 @@
 """Settings, layered: defaults, then the bundle's, the user's and the project's."""
 
+import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -11,8 +12,6 @@ from ways_runtime.problems import InvalidError, Problems, suggest
 
 SCOPES = ("agent", "subagent", "teammate")
 _PRESETS = {"once": 1.0, "rare": 0.4, "normal": 0.15, "frequent": 0.05}
-# The one kind of warning that is about a valid value, and so never becomes an error.
-_NO_EFFECT = "setting with no effect"
 # Each is a command's first words.
 READ_ONLY_COMMANDS = (
     *("ls", "tree", "find", "fd", "pwd", "cd", "stat", "file", "du", "df", "realpath", "basename"),
@@ -41,17 +40,20 @@ class Settings:
     default_scope: tuple[str, ...] = ("agent",)
     disabled_domains: tuple[str, ...] = ()
     ways: Mapping[str, bool] = field(default_factory=dict)
-    language: str = "en"
+    language: str = "auto"
     context_window: int | None = None
     bash_semantic: bool = True
     read_only_commands: tuple[str, ...] = READ_ONLY_COMMANDS
     fire_rule: str = registry.DEFAULT_RULE
-    read: tuple[str, ...] = ()
+    read: tuple[str, ...] = (registry.DOCUMENTS, registry.SKILLS)
+    docs: tuple[str, ...] = ()
+    notices: bool = True
     pause: bool = True
     store_prompts: bool = True
 
     gate_mode: str = "enforce"
     gate_engine: str = "anthropic"
+    gate_choose: bool = True
     gate_model: str | None = None
     gate_base_url: str | None = None
     trusted_projects: tuple[str, ...] = ()
@@ -67,20 +69,22 @@ class Settings:
 
     @property
     def localized(self) -> bool:
+        """Whether a language other than English has been named."""
         return self.language not in ("en", "auto")
 
     def get(self, key: str) -> Any:
         return getattr(self, _attribute(key))
 
     def switched_on(self, way: str) -> bool:
-        """The most specific switch wins: the way's own, then the nearest `ancestor/*`."""
+        """The first switch wins: the way's own, its document's, the nearest `ancestor/*`."""
         segments = way.casefold().split("/")
         if not self.enabled or segments[0] in self.disabled_domains:
             return False
         if not self.ways:
             return True
         globs = ["/".join([*segments[:depth], "*"]) for depth in reversed(range(len(segments)))]
-        return next((self.ways[key] for key in (way.casefold(), *globs) if key in self.ways), True)
+        keys = (way.casefold(), way.casefold().partition("#")[0], *globs)
+        return next((self.ways[key] for key in keys if key in self.ways), True)
 
     def overlaid(self, layer: Document, problems: Problems, *, by_user: bool = False) -> "Settings":
         """These settings with the layer's good values on top."""
@@ -97,12 +101,6 @@ class Settings:
                 cause = f"`{key}` is ignored, since only the user may set it"
                 problems.warn("user's setting", at, cause, "move it to your own config.yaml")
             elif value not in ("", "~", "null", None):
-                if key == "language" and str(value).strip().lower() == "auto":
-                    cause = "`language: auto` detects nothing, and reads only English"
-                    remedy = (
-                        "write your language's code, such as `language: de`; any reads them all"
-                    )
-                    problems.warn(_NO_EFFECT, at, cause, remedy)
                 with problems.catching(at, f"`{key}`"):
                     converted = KEYS[key](value)
                     if key in _ONLY_TO_FALSE and converted and not by_user:
@@ -116,10 +114,7 @@ class Settings:
         """For a program's or a pipeline's settings, where nobody would read a warning."""
         found = Problems()
         settings = self.overlaid(layer, found)
-        for problem in found:
-            problems.append(
-                problem if problem.warning == _NO_EFFECT else replace(problem, warning=None)
-            )
+        problems.extend(replace(problem, warning=None) for problem in found)
         return settings
 
     def with_value(self, key: str, value: Any, source: str) -> "Settings":
@@ -133,9 +128,19 @@ def scopes(value: object) -> tuple[str, ...]:
 
 
 def _formats(value: object) -> tuple[str, ...]:
-    options = [name for name in registry.READERS if name != registry.OWN_FORMAT]
+    options = [
+        registry.DOCUMENTS,
+        *(name for name in registry.READERS if name != registry.OWN_FORMAT),
+    ]
     names = [name for name in values.names(value) if name.lower() != "none"]
     return tuple(values.choice(name, options) for name in names)
+
+
+def _globs(value: object) -> tuple[str, ...]:
+    """A comma inside braces is the glob's own."""
+    return tuple(
+        glob for item in values.texts(value) for glob in re.split(r",\s*(?![^{]*\})", item)
+    )
 
 
 def _attribute(key: str) -> str:
@@ -182,6 +187,8 @@ _SHARED: dict[str, values.Converter] = {
     ),
     "fire_rule": partial(values.choice, options=registry.RULES),
     "read": _formats,
+    "docs": _globs,
+    "notices": values.boolean,
     "pause": values.boolean,
     "store_prompts": values.boolean,
 }
@@ -191,7 +198,8 @@ _ONLY_TO_FALSE = ("pause", "store_prompts")
 # A cloned repository or a borrowed bundle must not run code, read elsewhere or send prompts away.
 _USER_ONLY: dict[str, values.Converter] = {
     "gate.mode": partial(values.choice, options=("enforce", "shadow", "off")),
-    "gate.engine": partial(values.choice, options=("anthropic", "openrouter", "openai")),
+    "gate.engine": partial(values.choice, options=("anthropic", "openrouter", "openai", "claude")),
+    "gate.choose": values.boolean,
     "gate.model": values.text,
     "gate.base_url": values.text,
     "trusted_projects": values.texts,

@@ -2,7 +2,7 @@
 
 import math
 import os
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from pathlib import Path
@@ -13,61 +13,23 @@ from ways_runtime.bundle.bundle import WAYS_INDEX, Bundle
 from ways_runtime.bundle.manifest import MANIFEST
 from ways_runtime.bundle.numbers import RULE
 from ways_runtime.embedding.cache import VectorCache
-from ways_runtime.embedding.encoder import MULTILINGUAL, TUNED
-from ways_runtime.files import Document, Stamp, is_inside, read_text, stamp
+from ways_runtime.embedding.encoder import MULTILINGUAL, MULTILINGUAL_LANES, STOCK_LANE
+from ways_runtime.files import Document, Stamp, read_text, stamp
+from ways_runtime.library.documents.finding import COPILOT_FILE
+from ways_runtime.library.documents.reader import DocumentReader, Documents
 from ways_runtime.library.library import Library
-from ways_runtime.library.reader import reader_named
-from ways_runtime.library.tree import TreeReader
-from ways_runtime.library.way import Root, ancestors
+from ways_runtime.library.listing import Lister, Listing
+from ways_runtime.library.tree import Tree, TreeReader
+from ways_runtime.library.way import LIBRARY_ROOT, Root, ancestors
+from ways_runtime.matching.query import Situation
 from ways_runtime.matching.scanner import Scanner
 from ways_runtime.places import Places
 from ways_runtime.problems import BundleError, Problem, Problems, WaysError, suggest
-from ways_runtime.project import PROJECT_WAYS, Project, current_project, project_at
+from ways_runtime.project import Project, current_project, project_at
+from ways_runtime.roots import foreign_roots, named_root, own_roots, skill_settings
 from ways_runtime.setting_files import layered_settings, settings_files
 from ways_runtime.settings import Settings
 from ways_runtime.sharing import shared
-
-
-def own_roots(places: Places, project: Project, settings: Settings) -> list[Root]:
-    """Strongest first: a subfolder's, then the top's, then the user's."""
-    roots = []
-    for layer in reversed(project.layers):
-        checkout = project.checkout_with(os.path.join(layer, PROJECT_WAYS))
-        roots.append(Root("project", checkout / layer / PROJECT_WAYS, checkout, layer=layer))
-    return [*roots, user_root(places, settings)]
-
-
-def user_root(places: Places, settings: Settings) -> Root:
-    return Root("user", places.config / os.path.expanduser(settings.user_ways or "ways"))
-
-
-def foreign_roots(places: Places, project: Project, formats: Collection[str]) -> list[Root]:
-    """Other tools' folders. In the home folder, a project's would be the user's over again."""
-    in_project: list[Root] = []
-    users: dict[Path, Root] = {}
-    for reader in (reader_named(name) for name in registry.READERS if name in formats):
-        for layer in reversed(project.layers):
-            for root in reader.roots(places, project.top / layer):
-                if root.confined_to:
-                    in_project.append(replace(root, confined_to=project.top, layer=layer))
-                else:
-                    users.setdefault(root.folder, root)
-    return [*(root for root in in_project if root.folder not in users), *users.values()]
-
-
-def named_root(name: str, folder: Path) -> Root:
-    """One that a person has named. A project's is kept inside that project, as in the hook."""
-    absolute = Path(os.path.abspath(folder))
-    for inner in (absolute, *absolute.parents):
-        if inner.name.startswith(".") and not is_inside(Path.home(), inner.parent):
-            top = project_at(inner.parent, Places.of(os.environ)).top
-            if (top / ".git").exists() or (top / PROJECT_WAYS).is_dir():
-                return Root(name, folder, top)
-    return Root(name, folder)
-
-
-# The name of the root that stands in for the bundle's.
-LIBRARY = "library"
 
 _NO_LANE_FOR_LANGUAGE = (
     "`language` asks for the multilingual lane, which the bundle lacks; run `ways install` again "
@@ -85,7 +47,10 @@ class Workspace:
     setting_problems: Problems
     stamps: Mapping[str, Stamp]
     """Of the settings and the bundle. Each tree has its own."""
-    tree_readers: Sequence[TreeReader]
+    readers: Sequence[TreeReader | DocumentReader]
+    """Held, so that the next reading of this project need not start afresh."""
+    lister: Lister | None
+    listing: Listing
 
     @property
     def settings(self) -> Settings:
@@ -101,11 +66,28 @@ class Workspace:
 
     @property
     def problems(self) -> Problems:
-        return Problems([*self.setting_problems, *self.library.problems])
+        return Problems([*self.setting_problems, *self.listing.problems, *self.library.problems])
+
+    @cached_property
+    def nested_layers(self) -> frozenset[str]:
+        """The subfolders whose guidance is in play only once the agent works in them."""
+        layers = {way.root.layer for way in self.library.ways if way.is_for_one_folder}
+        return frozenset(layers).difference(self.project.layers)
+
+    @cached_property
+    def client_views(self) -> dict[Hashable, Any]:
+        """Kept here by delivery/client_view.py, so that they last just as long."""
+        return {}
+
+    def situation(self, scope: str, folder: str | Path = ".") -> Situation:
+        """Of an agent that has just started in this folder, and has been shown nothing."""
+        folders = self.project.folders_down_to(os.path.abspath(folder))
+        return Situation(scope, self.project, entered=self.nested_layers.intersection(folders))
 
     def idle_switches(self) -> Iterator[str]:
         """The switches that name no way, which are most likely typos."""
-        ids = {way.id.casefold() for way in self.library.ways}
+        ids = {way.id.casefold() for way in (*self.library.ways, *self.library.sections)}
+        ids |= {section.partition("#")[0] for section in ids}
         parents = {parent for way in ids for parent in ancestors(way)}
         domains = {way.partition("/")[0] for way in ids}
         switches = {"*", *ids, *(f"{parent}/*" for parent in parents)}
@@ -132,7 +114,7 @@ class Workspace:
         if self.bundle and self.scanner.vectors:
             manifest = self.bundle.manifest
             for lane in self.scanner.vectors.lanes:
-                if lane != TUNED and lane not in manifest.calibration:
+                if lane not in STOCK_LANE and lane not in manifest.calibration:
                     reason = manifest.uncalibrated.get(lane, "no reason is given").partition("; ")[
                         0
                     ]
@@ -166,7 +148,7 @@ class Workspace:
 
     @property
     def unread(self) -> int:
-        return sum(tree.unread for tree in self.library.trees)
+        return sum(tree.unread for tree in self.library.trees) + self.library.documents.unread
 
     def watching_the_encoders(self) -> "Workspace":
         """So that mending one counts as a change."""
@@ -179,7 +161,10 @@ class Workspace:
         """A tree of more files and folders than that is not looked at."""
         if any(stamp(path) != seen for path, seen in self.stamps.items()):
             return False
-        return all(t.is_current() for t in self.library.trees if len(t.stamps) <= largest_tree)
+        if self.lister and self.lister.latest is not self.listing:
+            return False
+        parts: list[Tree | Documents] = [*self.library.trees, self.library.documents]
+        return all(part.is_current() for part in parts if len(part.stamps) <= largest_tree)
 
 
 def bundle_links(places: Places, project: Project) -> list[Path]:
@@ -229,24 +214,42 @@ def open_workspace(
     settings = layered_settings(places, project, bundle, problems)
     if overrides:
         settings = settings.strictly_overlaid(Document(Path("<settings>"), overrides), problems)
+    lister, listing = None, Listing()
     if only_root:
         ours, theirs = [named_root("--ways", only_root)], []
     else:
-        for name in settings.read:
-            stamps |= _stamps(reader_named(name).settings_files(places, project.folder))
+        if settings.read and settings.enabled:
+            lister = shared((Lister, project.top), partial(Lister, project.top))
+            listing = lister.refresh(surely=waits_for_vectors)
+        if registry.SKILLS in settings.read:
+            stamps |= _stamps(skill_settings(places, project))
         ours = own_roots(places, project, settings)
-        theirs = foreign_roots(places, project, settings.read)
+        theirs = foreign_roots(places, project, settings.read, listing.nested_folders)
         if in_place_of_core:
-            ours.append(Root(LIBRARY, in_place_of_core))
+            ours.append(Root(LIBRARY_ROOT, in_place_of_core))
     if in_place_of_core or not settings.core_ways:
         core = []
     readers = [shared(root, partial(TreeReader, root)) for root in (*ours, *theirs)]
     trees = [reader.read(reading_seconds) for reader in readers]
     trees[len(ours) : len(ours)] = core
-    library = Library.of(trees, settings.refire_presets)
+    held: list[TreeReader | DocumentReader] = [*readers]
+    documents = None
+    if listing.files and registry.DOCUMENTS in settings.read:
+        held.append(document_reader := _document_reader(project, settings))
+        documents = document_reader.read(listing.files, reading_seconds)
+    library = Library.of(trees, settings.refire_presets, documents)
     cache = shared(places.vector_cache, partial(VectorCache, places.vector_cache))
     scanner = Scanner(library, settings, bundle, cache, waits_for_vectors=waits_for_vectors)
-    return Workspace(places, project, bundle, bundle_error, scanner, problems, stamps, readers)
+    return Workspace(
+        places, project, bundle, bundle_error, scanner, problems, stamps, held, lister, listing
+    )
+
+
+def _document_reader(project: Project, settings: Settings) -> DocumentReader:
+    globs = settings.docs
+    if "copilot" in settings.read:
+        globs += (f"!{COPILOT_FILE}",)  # It arrives whole, as a rule.
+    return shared((DocumentReader, project.top, globs), partial(DocumentReader, project.top, globs))
 
 
 def _stamps(paths: Iterable[Path]) -> dict[str, Stamp]:
@@ -310,5 +313,7 @@ def open_by_hand(
     if workspace.bundle_error and (bundle or workspace.bundle):
         raise WaysError(workspace.bundle_error)
     if workspace.bundle:
-        workspace.bundle.verify(skip_folders=() if workspace.settings.localized else [MULTILINGUAL])
+        workspace.bundle.verify(
+            skip_folders=() if workspace.settings.localized else MULTILINGUAL_LANES
+        )
     return workspace

@@ -8,6 +8,7 @@ import subprocess
 import uuid
 
 from ways_runtime.delivery.call import Call
+from ways_runtime.delivery.render import POINTERS_HEADING
 from ways_runtime.hooks.answer import Answerer
 from ways_runtime.hosts.command import hook_command
 from ways_runtime.workspace import named_bundle, open_workspace
@@ -29,6 +30,8 @@ class Reply:
             assert output.keys() <= {"hookEventName", "additionalContext"}
         self.context = output.get("additionalContext", "")
         self.notice = self.json.get("systemMessage", "")
+        self.quoted = re.findall(r"^Quoted from this repository, (\S+):\d", self.context, re.M)
+        self.pointers = self.context.partition(POINTERS_HEADING)[2].strip().splitlines()
         self.ways = re.findall(r"\[\[(.+?)\]\]", self.context)
 
 
@@ -40,13 +43,15 @@ class Claude:
         self.project = user.project
         self.transcript = user.home.parent / f"transcript-{session.replace('/', '_')}.jsonl"
         self.environment = {}
+        self.host = "claude"
+        """Whose hook the payloads are sent to, in this process."""
 
     def raw(self, payload):
         """Whatever happens, the hook must exit 0 before Claude Code's timeout."""
         environment = {**os.environ, "CLAUDE_PROJECT_DIR": str(self.project), **self.environment}
         if not self.command:
             call = Call(
-                uuid.uuid4().hex, "claude", str(self.project), environment, payload, math.inf
+                uuid.uuid4().hex, self.host, str(self.project), environment, payload, math.inf
             )
             return Answerer(_workspace).answer(call).strip()
         done = subprocess.run(
@@ -87,6 +92,9 @@ class Claude:
 
     def edit(self, path, **fields):
         return self.tool("Edit", {"file_path": str(self.project / path)}, **fields)
+
+    def read(self, path, **given):
+        return self.tool("Read", {"file_path": str(self.project / path), **given})
 
     def tool_ended(self, output="", **fields):
         return self.tool("Bash", {}, "PostToolUse", tool_response=output, **fields)

@@ -21,9 +21,12 @@ class JudgeServer(ThreadingHTTPServer):
         self.reply_headers = {}
         self.released = threading.Event()
 
-    def switch_on(self, user, engine="anthropic", mode="enforce"):
+    def switch_on(self, user, engine="anthropic", mode="enforce", choose=False):
         url = f"http://127.0.0.1:{self.server_port}{'' if engine == 'anthropic' else '/v1'}"
-        user.configure(f"gate: {{engine: {engine}, mode: {mode}, base_url: '{url}'}}")
+        gate = {"engine": engine, "mode": mode, "base_url": url, "choose": choose}
+        user.configure(
+            f"gate: {json.dumps(gate | {'model': 'gpt'} if engine == 'openai' else gate)}"
+        )
         write(user.home / "keys" / engine, f"{KEY}\n")
 
     def wait_until_heeded(self, claude, user, prompt, engine="anthropic"):

@@ -10,9 +10,10 @@ from ways_runtime.library.foreign import Purpose
 from ways_runtime.library.globs import globs_pattern, split_list
 from ways_runtime.problems import InvalidError, Problems
 from ways_runtime.text.chunk import body_chunks, sections
-from ways_runtime.text.commands import read_command_line, written_files
+from ways_runtime.text.commands import read_command_line
 from ways_runtime.text.said import own_words
 from ways_runtime.text.secrets import mask_secrets
+from ways_runtime.text.touched import written_files
 
 _LONG_CHARS = 200_000
 

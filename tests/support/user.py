@@ -27,6 +27,7 @@ class User:
         return {
             "CLAUDE_CONFIG_DIR": str(self.claude),
             "CODEX_HOME": str(self.account / ".codex"),
+            "COPILOT_HOME": str(self.account / ".copilot"),
             "GEMINI_CLI_HOME": str(self.account),
             "XDG_CONFIG_HOME": str(self.account / ".config"),
         }

@@ -10,9 +10,17 @@ from typing import Any
 import msgspec
 
 from ways_runtime.bundle.manifest import MANIFEST, Manifest, file_hash
-from ways_runtime.bundle.numbers import RULE, Rules, read_rules, rules_from
+from ways_runtime.bundle.numbers import (
+    RULE,
+    SECTION_RULE,
+    Rules,
+    SectionNumbers,
+    read_rules,
+    rules_from,
+    section_numbers_from,
+)
 from ways_runtime.bundle.starter import starter_file
-from ways_runtime.embedding.encoder import ENGLISH, TUNED
+from ways_runtime.embedding.encoder import ENGLISH, STOCK_LANE
 from ways_runtime.embedding.index import Lane
 from ways_runtime.library.tree import Tree
 from ways_runtime.library.way import Root, Way
@@ -38,6 +46,8 @@ class Bundle:
                 self.rules = read_rules(folder / RULE)
             if not self.rules:
                 self.rules, self.has_outdated_rule = self._rules_of_the_package(), True
+        # An installation leaves out the lanes that nobody asked for.
+        self.rules = {name: numbers for name, numbers in self.rules.items() if name in self.lanes}
 
     @cached_property
     def tree(self) -> Tree:
@@ -69,9 +79,19 @@ class Bundle:
             for name, numbers in rules_from(starter_file(RULE)).items()
             if name in self.lanes and self.lanes[name].model.model == theirs[name]["model"]
             # Tuned lanes differ, and the rule suits only the one that it was fitted on.
-            if name != TUNED or self.lanes[name].model.fingerprint == theirs[name]["fingerprint"]
+            if name not in STOCK_LANE
+            or self.lanes[name].model.fingerprint == theirs[name]["fingerprint"]
         }
         return rules if ENGLISH in rules else {}
+
+
+def section_numbers(bundle: Bundle | None) -> SectionNumbers:
+    """The bundle's own, if it has any for this release's features, and else the package's."""
+    numbers = None
+    if bundle and SECTION_RULE in bundle.manifest.files:
+        with reading_bundle(bundle.folder / SECTION_RULE):
+            numbers = section_numbers_from(json.loads((bundle.folder / SECTION_RULE).read_bytes()))
+    return numbers or msgspec.convert(starter_file(SECTION_RULE), SectionNumbers)
 
 
 def way_record(way: Way) -> dict[str, Any]:

@@ -43,7 +43,7 @@ class Curve:
         return (logit(probability) - self.b) / self.a
 
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 MANIFEST = "embed-manifest.json"
 # One command may check an encoder's weights several times, so their hashes are remembered.
 _LARGE_BYTES = 2**24

@@ -1,6 +1,7 @@
-"""fire-rule.json: the fitted rule's numbers, one set for each lane. None belongs to a way."""
+"""The fitted numbers: fire-rule.json for ways, by lane, and section-rule.json for documents."""
 
 import json
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,7 +9,10 @@ from typing import Any
 
 import msgspec
 
+from ways_runtime.library.labels import ACTS
+
 RULE = "fire-rule.json"
+SECTION_RULE = "section-rule.json"
 
 # matching/features.py computes these, and docs/fire-rule.md says what each is.
 SIMILARITIES = (
@@ -18,7 +22,33 @@ SIMILARITIES = (
 FEATURES = (
     *("request_share", "request_lead", "field_share", "sentence_share", "sentences"),
     *("exchange_share", "exchange_gain", "answers", "best_lead", "keyword"),
+    *("asked_share", "stray_share", "refused", "refused_keyword", "fault_share"),
+    *("fault", "question", "paste", "steering"),
+    *("no_examples", "no_examples_lead", "skill", "library_size"),
 )
+SECOND_LOOK_FEATURES = (*FEATURES, "next_share", "next_lead", "agreement")
+# matching/section_features.py computes these, and docs/documents.md says what each is.
+WORD_FEATURES = (
+    *("words", "words_gap", "words_lead", "passage_words", "heading_words"),
+    *("length", "directives", "for_agents", "for_contributors", "prompt_terms", "library_size"),
+    *("has_files", "under", "file_words"),
+)
+SECTION_FEATURES = (
+    *WORD_FEATURES,
+    "closest",
+    "closest_gap",
+    "closest_lead",
+    "overall_lead",
+    "steering",
+)
+
+
+@dataclass(frozen=True)
+class Head:
+    """A logistic regression on a text's vector."""
+
+    weights: tuple[float, ...]
+    bias: float
 
 
 @dataclass(frozen=True)
@@ -36,21 +66,55 @@ class FittedNumbers:
     """The weight of each similarity in the logit that a text is about a way."""
     rival: float
     """The affinity of "no way at all", which every way must compete with."""
+    acts: Mapping[str, Head]
+    """For each kind of turn."""
     prompts: Scorer
+    second_look: Scorer
     commands: Scorer
 
     @property
     def is_current(self) -> bool:
         """Whether it was fitted on the features that this release computes."""
-        weighed = (self.affinity, self.prompts.weights, self.commands.weights)
-        return list(map(set, weighed)) == list(map(set, (SIMILARITIES, FEATURES, FEATURES)))
+        scorers = (self.prompts, self.second_look, self.commands)
+        weighed = (self.affinity, self.acts, *(scorer.weights for scorer in scorers))
+        computed = (SIMILARITIES, ACTS, FEATURES, SECOND_LOOK_FEATURES, FEATURES)
+        return list(map(set, weighed)) == list(map(set, computed))
+
+
+@dataclass(frozen=True)
+class SectionNumbers:
+    model: str
+    """The stock English model that `by_meaning` and `steering` were fitted with."""
+    by_words: Scorer
+    """For as long as the sections have no vectors. Its threshold is for arriving whole."""
+    by_meaning: Scorer
+    pointer_threshold: float
+    steering: Head
+    steering_threshold: float
+    """A prompt that is this likely to be only steering gets nothing."""
+
+    @property
+    def is_current(self) -> bool:
+        weighed = (set(self.by_words.weights), set(self.by_meaning.weights))
+        return weighed == (set(WORD_FEATURES), set(SECTION_FEATURES))
 
 
 Rules = Mapping[str, FittedNumbers]
 
 
-def write_rules(path: Path, rules: Rules) -> None:
-    path.write_text(json.dumps(msgspec.to_builtins(rules), indent=2) + "\n")
+def write_numbers(path: Path, numbers: Rules | SectionNumbers) -> None:
+    """With each head's hundreds of weights on one line."""
+    text = json.dumps(msgspec.to_builtins(numbers), indent=2)
+    path.write_text(re.sub(r"\[[^\]]*\]", lambda found: "".join(found[0].split()), text) + "\n")
+
+
+def section_numbers_from(stored: Any) -> SectionNumbers | None:
+    """None if they were fitted on another release's features."""
+    try:
+        numbers = msgspec.convert(stored, SectionNumbers)
+    except msgspec.ValidationError:
+        return None
+    return numbers if numbers.is_current else None
 
 
 def read_rules(path: Path) -> Rules:

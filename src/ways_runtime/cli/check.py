@@ -8,15 +8,14 @@ import click
 
 from ways_runtime import repository, values
 from ways_runtime.cli import opening
+from ways_runtime.cli.library_run import LibraryRun
 from ways_runtime.cli.lint import problem_as_json
-from ways_runtime.cli.opening import LibraryRun
 from ways_runtime.cli.output import json_option, print_json, print_table, say
 from ways_runtime.evaluation import goldens
 from ways_runtime.library.labels import WayNames, check_names
 from ways_runtime.library.lint import lint_root
 from ways_runtime.problems import Location, Problems
 from ways_runtime.text.safe import one_line
-from ways_runtime.workspace import named_root
 
 _PROMPT_CHARS = 100
 
@@ -26,31 +25,33 @@ _PROMPT_CHARS = 100
 @opening.rule_option
 @json_option
 def check(folder: Path | None, rule: str | None, as_json: bool) -> None:
-    """Test a library: lint, every golden prompt and every pin. Exit 1 if any fails.
+    """Test ways as the hook would run them: lint, golden prompts and pins. Exit 1 if any fails.
 
     DIR defaults to data/ways, or else to the project's ways.
     """
     run = LibraryRun.of(folder, rule)
     library, golden, problems = lint_root(
-        named_root("check", run.folder),
+        run.root,
         run.settings.refire_presets,
         run.bundle.manifest.text,
-        elsewhere=[way.id for way in run.bundle.tree.ways],
+        elsewhere=[*run.workspace.library.by_id, *(way.id for way in run.bundle.tree.ways)],
     )
-    if not library.ways and not problems.errors:
-        problems.error(Location(run.folder), "there are no ways here", "run `ways new ID`")
-    pins = [turn for turn in run.labelled_turns(library, problems) if turn.require or turn.forbid]
-    check_names([*golden, *pins], WayNames(way.id for way in library.ways), problems)
+    in_play = run.library_with(library.trees[0])
+    if not (library.ways or library.trees[0].lessons or problems.errors):
+        problems.error(Location(run.root.folder), "there are no ways here", "run `ways new ID`")
+    pins = [turn for turn in run.labelled_turns(in_play, problems) if turn.require or turn.forbid]
+    check_names([*golden, *pins], WayNames(in_play.by_id), problems)
     floor = _floor(run, problems)
 
-    results = run.run(library, [*golden, *pins])
+    results = run.run(in_play, [*golden, *pins])
     scores = goldens.score_ways(library.ways, results)
     failures = goldens.failures(library.ways, results)
     broken_pins = [pin for result in results for pin in result.broken_pins]
     under = [score.way for score in scores if score.is_under(floor)]
     by_meaning = {way.id for way in library.ways if way.embeddable}
     untested = [score.way for score in scores if not score.goldens and score.way in by_meaning]
-    passes = not (under or broken_pins or problems.errors)
+    not_quiet = goldens.not_quiet(results)
+    passes = not (under or not_quiet or broken_pins or problems.errors)
     if as_json:
         print_json(
             {
@@ -59,6 +60,7 @@ def check(folder: Path | None, rule: str | None, as_json: bool) -> None:
                 "ways": list(map(asdict, scores)),
                 "failures": list(map(asdict, failures)),
                 "under_floor": under,
+                "not_quiet": not_quiet,
                 "without_goldens": untested,
                 "broken_pins": broken_pins,
                 "problems": list(map(problem_as_json, problems)),
@@ -73,6 +75,8 @@ def check(folder: Path | None, rule: str | None, as_json: bool) -> None:
             say(f"warning: no golden prompt tests {', '.join(untested)}; add a NAME.golden.jsonl")
         for way in under:
             say(f"FAIL: {way} fires on under {floor:.0%} of its golden prompts")
+        for at in not_quiet:
+            say(f"FAIL: {at} should bring nothing")
         verdict = "passes" if passes else "fails"
         say(f"\nIt {verdict}: {len(scores)} way(s), {len(golden)} golden prompt(s).", bold=True)
     if not passes:

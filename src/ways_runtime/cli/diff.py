@@ -3,20 +3,18 @@
 import subprocess
 import tempfile
 from collections.abc import Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 
 import click
 
 from ways_runtime.cli import opening
-from ways_runtime.cli.opening import LibraryRun
+from ways_runtime.cli.library_run import LibraryRun
 from ways_runtime.cli.output import json_option, print_json, print_table, say
 from ways_runtime.evaluation.changes import ChangedDecision, changed_decisions, changed_ways
 from ways_runtime.install.sources import untar
 from ways_runtime.library.labels import Turn, read_golden
-from ways_runtime.library.library import Library
-from ways_runtime.library.tree import read_tree
-from ways_runtime.library.way import Root
+from ways_runtime.library.tree import Tree, read_tree
 from ways_runtime.problems import Problems, WaysError
 from ways_runtime.text.safe import one_line, plain, table
 
@@ -35,12 +33,16 @@ def diff(revision: str, ways: Path | None, rule: str | None, markdown: bool, as_
     """Show which decisions change between the library at git's REF and as it is on disk."""
     run = LibraryRun.of(ways, rule)
     with tempfile.TemporaryDirectory(prefix="ways-diff-") as scratch:
-        old = _library(_checked_out(run.folder, revision, Path(scratch)), run)
-        new = _library(run.folder, run)
+        copy = _checked_out(run.root.folder, revision, Path(scratch))
+        # The copy lies outside the project, and its links lead to files as they are today.
+        old = read_tree(
+            replace(run.root, folder=copy, confined_to=run.root.confined_to and Path("/"))
+        )
+        new = read_tree(run.root)
         new.problems.raise_errors()
         turns = _turns(old, new, run)
-    before, after = run.run(old, turns), run.run(new, turns)
-    changes, edits = changed_decisions(before, after), changed_ways(old.with_core, new.with_core)
+    before, after = (run.run(run.library_with(tree), turns) for tree in (old, new))
+    changes, edits = changed_decisions(before, after), changed_ways(old.ways, new.ways)
     was, now = (sum(result.characters for result in results) for results in (before, after))
     if as_json:
         decisions, characters = list(map(asdict, changes)), {"before": was, "after": now}
@@ -57,10 +59,6 @@ def diff(revision: str, ways: Path | None, rule: str | None, markdown: bool, as_
         say(line)
     if changes:
         print_table(_HEADER, _rows(changes))
-
-
-def _library(folder: Path, run: LibraryRun) -> Library:
-    return Library.of([read_tree(Root("diff", folder))], run.settings.refire_presets)
 
 
 def _checked_out(folder: Path, revision: str, scratch: Path) -> Path:
@@ -87,13 +85,13 @@ def _checked_out(folder: Path, revision: str, scratch: Path) -> Path:
     return scratch / "ways"
 
 
-def _turns(old: Library, new: Library, run: LibraryRun) -> list[Turn]:
+def _turns(old: Tree, new: Tree, run: LibraryRun) -> list[Turn]:
     """The golden prompts of both versions, and the labelled turns that nothing was fitted on."""
     problems = Problems()
-    labelled = run.labelled_turns(new, problems)
+    labelled = run.labelled_turns(run.library_with(new), problems)
     turns = [
-        *read_golden(old.trees[0], Problems()),
-        *read_golden(new.trees[0], problems),
+        *read_golden(old, Problems()),
+        *read_golden(new, problems),
         *(turn for turn in labelled if turn.split != "train" or turn.require or turn.forbid),
     ]
     problems.raise_errors()

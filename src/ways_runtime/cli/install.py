@@ -14,6 +14,7 @@ from ways_runtime.bundle.starter import is_starter, starter_id
 from ways_runtime.cli.output import confirm, say
 from ways_runtime.evaluation.changes import changed_ways
 from ways_runtime.hooks import processes
+from ways_runtime.hosts import own_command
 from ways_runtime.hosts.command import hook_command, renew_hooks
 from ways_runtime.hosts.host import Site, host_named
 from ways_runtime.install import bundles, hosts, sources
@@ -139,6 +140,8 @@ def _register(name: str, site: Site) -> None:
     host.install(site, hook_command(os.environ, name))
     hooks = host.hooks(site)
     say(f"Put the hooks in {hooks.file}.")
+    if command := own_command.install(host, site):
+        say(f"Put the /ways command in {command}.")
     for problem in hooks.problems:
         say(f"One more step: {problem}.", bold=True)
     if not hooks.problems:
@@ -150,6 +153,9 @@ def _describe_own_guidance(workspace: Workspace) -> None:
         waiting, progress = embedding_progress(workspace)
         if waiting:
             say(f"{progress}.")
+    documents = workspace.library.documents
+    if documents.sections:
+        say(f"Found {len(documents.files)} document(s) in this project; `ways list` shows them.")
     unread = unread_files(workspace)
     if unread:
         say(how_to_read(unread, workspace.settings.read, workspace.places.config_file))
@@ -185,6 +191,7 @@ def uninstall(names: Sequence[str], for_project: bool, dry_run: bool) -> None:
         removed.append(str(link))
     if not dry_run:
         for name in leaving:
+            own_command.uninstall(host_named(name), site)
             host_named(name).uninstall(site)
         processes.stop_all()
         if is_last:

@@ -13,7 +13,8 @@ from ways_runtime.library.way import Root
 from ways_runtime.places import Places
 from ways_runtime.problems import Location, Problem, Problems, WaysError
 from ways_runtime.project import current_project
-from ways_runtime.workspace import Workspace, named_bundle, named_root, open_workspace
+from ways_runtime.roots import named_root
+from ways_runtime.workspace import Workspace, named_bundle, open_workspace
 
 
 @click.command()
@@ -34,10 +35,10 @@ def lint(folder: Path | None, as_json: bool) -> None:
     # In a pipeline's repository, ways may use presets that only its parameters define.
     presets = workspace.settings.overlaid(repository.section("runtime"), Problems()).refire_presets
     problems, ways = Problems(), 0
-    known = [way.id for way in workspace.library.ways]
+    known = list(workspace.library.by_id)
     for root in _roots(folder, workspace):
         library, golden, found = lint_root(root, presets, workspace.scanner.sizes, known)
-        check_names(golden, WayNames(way.id for way in library.ways), found)
+        check_names(golden, WayNames([*library.by_id, *known]), found)
         if not (library.with_core or library.trees[0].lessons or found):
             remedy = "a way is <name>/<name>.md, opening with frontmatter between `---` lines"
             found.warn("no ways", Location(root.folder), "there are no ways here", remedy)

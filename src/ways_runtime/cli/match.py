@@ -1,5 +1,6 @@
 """`ways match`."""
 
+import os
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -31,7 +32,7 @@ _CHUNK_CHARS = 40
     "--batch",
     type=click.Path(path_type=Path),
     metavar="FILE",
-    help="Decide each JSONL row's `prompt`, with its `response` if it has one.",
+    help="Decide each JSONL row's `prompt`, with its `response` and `next` if it has them.",
 )
 @click.option("--all", "show_all", is_flag=True, help="List every way, in play or not.")
 @opening.ways_option
@@ -60,8 +61,10 @@ def match(
         queries = [Query(surface, text or "", response, description, content)]
     workspace = opening.open_and_announce(ways, {"fire_rule": rule, "language": language})
     for query in queries:
-        situation = Situation(query.usual_scope, workspace.project)
-        decision = workspace.scanner.scan(query, situation)
+        folder = os.path.dirname(query.text) if query.surface == "file" else "."
+        situation = workspace.situation(query.usual_scope, folder)
+        first_look = workspace.scanner.scan(query.first_look, situation)
+        decision = workspace.scanner.look_again(first_look, query, situation)
         for fault in decision.faults:
             say(str(fault), aside=True)
         if as_json:
@@ -80,8 +83,9 @@ def _read_batch(path: Path, surface: str) -> list[Query]:
     def query(row: Row) -> Query:
         prompt = row.required("prompt", values.text)
         with problems.catching(row.at, warning="unknown key"):
-            row.refuse_typos(("prompt", "response"))
-        return Query(surface, prompt, row.optional("response", values.text, ""))
+            row.refuse_typos(("prompt", "response", "next"))
+        response, first_words = (row.optional(key, values.text, "") for key in ("response", "next"))
+        return Query(surface, prompt, response, next=first_words)
 
     problems = Problems()
     queries = read_rows(path, query, problems)
@@ -93,12 +97,12 @@ def _read_batch(path: Path, surface: str) -> list[Query]:
 
 def _explain(decision: Decision, workspace: Workspace, show_all: bool) -> None:
     say(f"Fired: {', '.join(decision.fired) or 'nothing'} (tier: {decision.tier})", bold=True)
+    if decision.pointed:
+        say(f"Pointed at: {', '.join(decision.pointed)}", bold=True)
     also_rans = [c for c in decision.candidates if c.outcome in ("not-admitted", "below-threshold")]
-    if show_all:
-        hidden = []
-    else:
-        hidden = also_rans[0 if decision.tier == "keyword-only" else _ALSO_RANS_SHOWN :]
-    listed = decision.candidates[: len(decision.candidates) - len(hidden)]
+    shown = 0 if decision.tier == "keyword-only" else _ALSO_RANS_SHOWN
+    hidden = set() if show_all else {candidate.way for candidate in also_rans[shown:]}
+    listed = [candidate for candidate in decision.candidates if candidate.way not in hidden]
     if listed:
         print_table(
             ["way", "outcome", "p", "peak", "share", "confirm", "why"],
@@ -147,6 +151,10 @@ def _explain_absences(decision: Decision, workspace: Workspace, situation: Situa
     for way in workspace.library.ways:
         if not workspace.settings.switched_on(way.id):
             absent.setdefault("Switched off", []).append(way.id)
+        elif (
+            way.root.layer in workspace.nested_layers - situation.entered and way.is_for_one_folder
+        ):
+            absent.setdefault(f"Only for work in {way.root.layer}", []).append(way.id)
         elif not situation.meets(way.triggers, way):
             absent.setdefault("Their `when` does not hold", []).append(way.id)
         elif way.id not in in_play:
@@ -156,6 +164,12 @@ def _explain_absences(decision: Decision, workspace: Workspace, situation: Situa
 
 
 def _reasons(way: Candidate, decision: Decision, rule: Rule) -> Iterator[str]:
+    if way.lines:
+        yield f"lines {way.lines[0]}-{way.lines[1]}; it arrives whole at p ≥ {way.threshold:.2f}"
+        return
+    if way.outcome == "displaced":
+        yield "the team's own guidance covers its subject"
+        return
     matched = one_line(way.matched or "", _CHUNK_CHARS)
     if way.fired and way.score is None:
         yield f'{way.channel} hit "{matched}"'

@@ -14,8 +14,9 @@ from ways_runtime.library.way import EXAMPLES, GOLDEN, Way
 from ways_runtime.places import Places
 from ways_runtime.problems import Problems, WaysError
 from ways_runtime.project import current_project
+from ways_runtime.roots import user_root
 from ways_runtime.setting_files import layered_settings
-from ways_runtime.workspace import named_bundle, open_workspace, user_root
+from ways_runtime.workspace import named_bundle, open_workspace
 
 _SEGMENT = re.compile(r"\w[\w.-]*")
 _WAY = """\

@@ -74,7 +74,7 @@ def _print_conversation(path: Path, moments: Sequence[replaying.Moment]) -> None
 def _name(shown: Mapping[str, Any]) -> str:
     if shown["channel"] == "check":
         return f"{shown['way']} (check)"
-    return str(shown["way"])
+    return f"{shown['way']} (pointer)" if shown["pointer"] else str(shown["way"])
 
 
 def _print_totals(totals: Mapping[str, Any]) -> None:

@@ -2,22 +2,23 @@
 
 import json
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import click
 
 from ways_runtime.cli.install import print_switch
 from ways_runtime.cli.output import json_option, print_json, print_table, say
-from ways_runtime.embedding.encoder import TUNED
+from ways_runtime.embedding.encoder import STOCK_LANE
 from ways_runtime.install.status import gather_status, how_to_read
 
 Json = Mapping[str, Any]
+_NAMES_SHOWN = 4
 
 
 @click.command()
 @click.option(
-    "--all", "show_all", is_flag=True, help="Also list the settings that are at their defaults."
+    "--all", "show_all", is_flag=True, help="Also list default settings, and every file left out."
 )
 @json_option
 def status(show_all: bool, as_json: bool) -> None:
@@ -41,7 +42,7 @@ def _print(found: Json, show_all: bool) -> None:
         if lines:
             say(heading, bold=True)
             say("".join(f"  - {line}\n" for line in lines))
-    for label, text in _summary(found):
+    for label, text in (*_summary(found), *_guidance(found, show_all)):
         say(f"{label:<11}{text}")
     rows = [
         (key, _spelled(setting["value"]), setting["source"])
@@ -80,14 +81,41 @@ def _summary(found: Json) -> Iterator[tuple[str, str]]:
     else:
         yield "gate", f"{gate['mode']}, asking {gate['model']} at {gate['url']}"
     yield "store", found["store"]
+
+
+def _guidance(found: Json, show_all: bool) -> Iterator[tuple[str, str]]:
+    """What was found, and why any of it is not used."""
+
+    def named(names: Sequence[str]) -> str:
+        shown = names if show_all else names[:_NAMES_SHOWN]
+        return ", ".join(shown) + f" and {len(names) - len(shown)} more" * (shown != names)
+
+    documents = found["documents"]
+    if documents["files"]:
+        counts = f"{documents['sections']} section(s) in {len(documents['files'])} file(s)"
+        yield "documents", f"{counts}: {named(documents['files'])}"
+    for reason, files in _by_reason(documents["left_out"]).items():
+        yield "left out", f"{reason}: {named(files)}"
+    for host, skills in found["not_offered"].items():
+        for reason, ids in _by_reason(skills).items():
+            yield "unused", f"in {host}, since {reason}: {named(ids)}"
+    if found["copies"]:
+        yield "copies", f"these arrive once: {named([copy['source'] for copy in found['copies']])}"
     for root in found["roots"]:
         yield "root", f"{root['name']}: {root['ways']} way(s) in {root['folder']}"
     for way in found["shadowed"]:
         yield "shadowed", f"{way['way']} at {way['source']}"
 
 
+def _by_reason(reasons: Mapping[str, str]) -> dict[str, list[str]]:
+    names: dict[str, list[str]] = {}
+    for name, reason in reasons.items():
+        names.setdefault(reason, []).append(name)
+    return names
+
+
 def _calibration(name: str, lane: Json) -> str:
-    if name == TUNED:
+    if name in STOCK_LANE:
         return "tuned, for the fitted rule"
     curve = lane["calibration"]
     if not curve:

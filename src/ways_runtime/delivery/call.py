@@ -22,16 +22,18 @@ class Call:
     """When the client stops waiting, as a Unix time."""
     is_rehearsal: bool = False
     """In a rehearsal, no script is run and no judge is asked."""
+    is_to_resident: bool = False
 
     @property
     def seconds_left(self) -> float:
         return max(self.deadline - _CLOSING_SECONDS - time.time(), 0)
 
     @classmethod
-    def decode(cls, request: bytes) -> Self:
+    def decode(cls, request: bytes, *, is_to_resident: bool = False) -> Self:
         # Marshal is safe here: both ends are one user's, and run the same installed copy.
         call, host, folder, variables, payload, deadline = marshal.loads(request)
-        return cls(call, host, os.fsdecode(folder), _Variables(variables), payload, deadline)
+        sent = (call, host, os.fsdecode(folder), _Variables(variables), payload, deadline)
+        return cls(*sent, is_to_resident=is_to_resident)
 
 
 class _Variables(Mapping[str, str]):

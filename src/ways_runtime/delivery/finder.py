@@ -3,11 +3,12 @@
 The event log names the kind of input under the key `lane`, which is part of the released format.
 """
 
-import re
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
 
+from ways_runtime.delivery.choosing import Chooser
+from ways_runtime.delivery.client_view import ClientView
 from ways_runtime.delivery.deliver import is_due
 from ways_runtime.delivery.offers import (
     CheckOffer,
@@ -15,14 +16,14 @@ from ways_runtime.delivery.offers import (
     Offer,
     inputs,
     numbers,
+    of_candidate,
     queries_of_call,
 )
-from ways_runtime.delivery.render import text_of
+from ways_runtime.delivery.reading import Reading, TouchedFile
 from ways_runtime.delivery.scripts import Scripts
 from ways_runtime.hosts.event import (
     Command,
     Event,
-    OtherTool,
     Prompt,
     Proposal,
     Result,
@@ -32,8 +33,10 @@ from ways_runtime.hosts.event import (
     Task,
     ToolCall,
 )
-from ways_runtime.hosts.host import Host
+from ways_runtime.hosts.own_command import is_own_command
+from ways_runtime.library.documents.sections import Section
 from ways_runtime.library.way import Way
+from ways_runtime.matching.decision import Decision
 from ways_runtime.matching.query import Query, Situation
 from ways_runtime.store import arrivals, holds, messages
 from ways_runtime.store.conversation import MAIN_AGENT, Conversation, Marker, opening_of
@@ -41,24 +44,36 @@ from ways_runtime.text.said import clip
 from ways_runtime.text.secrets import mask_secrets
 from ways_runtime.workspace import Workspace
 
-_SHORTFALLS = {"keyword-gated": "way_keyword_gated", "near-miss": "way_nearmiss"}
-_TYPED_SKILL = re.compile(r"(?<!\S)[/$]([\w:-]{1,100})(?![\w/:-])")
-_SKILL_FILE = re.compile(r"(?<![\w.-])([\w.-]{1,100})/SKILL\.md\b", re.IGNORECASE)
+_SHORTFALLS = {
+    "keyword-gated": "way_keyword_gated",
+    "near-miss": "way_nearmiss",
+    "displaced": "way_displaced",
+}
+# A transcript lags, so the agent's first words may show only at its second or third tool event.
+_CHANCES_AT_A_SECOND_LOOK = 3
+_FILES_LOOKED_AT = 8
 
 
 class Finder:
     """For one hook call."""
 
     def __init__(
-        self, workspace: Workspace, conversation: Conversation, host: Host, scripts: Scripts
+        self,
+        workspace: Workspace,
+        conversation: Conversation,
+        view: ClientView,
+        scripts: Scripts,
+        chooser: Chooser,
     ) -> None:
         self._workspace = workspace
         self._scanner = workspace.scanner
         self._settings = workspace.settings
         self._conversation = conversation
         self._transcript = conversation.transcript
-        self._host = host
+        self._view = view
         self._scripts = scripts
+        self._chooser = chooser
+        self._reading = Reading(workspace, conversation, view)
 
     def find(self, event: Event, *, is_rehearsal: bool) -> Findings:
         action = event.action
@@ -86,8 +101,11 @@ class Finder:
                 found += self._scan("queued", Query("prompt", misjudged))
             if self._conversation.state.awaits_task:
                 found += self._for_own_task(self._transcript.opening_message())
-        found = found.without(lambda way: way.root.format in self._host.loads_itself)
-        return self._without_loaded_skills(found, event)
+            found += self._second_look() + self._chooser.chosen()
+        if isinstance(action, Prompt | ToolCall | Result):
+            found += self._owed()
+        found = found.without(lambda way: way.id in self._view.loaded_rules)
+        return self._reading.without_loaded_skills(found, event)
 
     def _on_start(self, start: Start) -> Findings:
         conversation = self._conversation
@@ -111,14 +129,84 @@ class Finder:
         # If this turn is interrupted there will be no Stop, and an older response would mislead.
         conversation.remember(response="")
         found = (self._core() if prompt.stands_for_start else Findings()) + self._for_state()
+        if is_own_command(prompt.text):
+            self._end_later_looks()
+            return found
         if messages.is_new_prompt(conversation, prompt.text):
             found += self._scan("prompt", Query("prompt", prompt.text, response))
+        self._keep_for_later_looks(prompt.text, response)
         return found
+
+    def _keep_for_later_looks(self, prompt: str, response: str) -> None:
+        keeps = self._settings.store_prompts
+        self._conversation.remember(
+            prompt=mask_secrets(clip(prompt)) if keeps else "",
+            answered=response if keeps else "",
+            second_looks_left=_CHANCES_AT_A_SECOND_LOOK,
+            file_looks_left=_FILES_LOOKED_AT,
+        )
+
+    def _end_later_looks(self) -> None:
+        self._conversation.remember(prompt="", answered="", second_looks_left=0, file_looks_left=0)
+
+    def _this_turns_prompt(self) -> Query:
+        state = self._conversation.state
+        return Query("prompt", state.prompt or self._transcript.last_prompt(), state.answered)
+
+    def _second_look(self) -> Findings:
+        """Weigh the prompt again, with what the agent has said that it will do."""
+        chances = self._conversation.state.second_looks_left
+        if not chances:
+            return Findings()
+        first_words = self._transcript.prose_since_human_turn()
+        self._conversation.remember(second_looks_left=0 if first_words else chances - 1)
+        query = replace(self._this_turns_prompt(), next=first_words) if first_words else None
+        if not (query and query.text):
+            return Findings()
+        decision = self._scanner.scan(query, self._situation, lists_all_ways=False)
+        return self._news_in(decision, "second-look", query)
+
+    def _look_with_files(self, files: Sequence[TouchedFile]) -> Findings:
+        """Rank the sections again, since where the work is says what the prompt is about."""
+        looks = self._conversation.state.file_looks_left
+        if not looks or not self._workspace.library.sections:
+            return Findings()
+        self._conversation.remember(file_looks_left=looks - 1)
+        query = replace(self._this_turns_prompt(), files=tuple(file.path for file in files))
+        decision = self._scanner.scan_documents(query, self._situation)
+        return self._news_in(decision, "touched-file", query)
+
+    def _news_in(self, decision: Decision, kind: str, query: Query) -> Findings:
+        """What a later look at a prompt offers that the agent does not have."""
+        pointed = self._conversation.markers("pointer") if decision.pointed else {}
+        news = [
+            candidate
+            for candidate in decision.candidates
+            if candidate.channel and candidate.way not in self._markers
+            if candidate.fired or candidate.way not in pointed
+        ]
+        return self._offers_in(replace(decision, candidates=news), kind, query)
+
+    def _owed(self) -> Findings:
+        """What did not fit in an earlier reply. Its marker keeps the channel that it came by."""
+        owed = self._conversation.markers("owed")
+        for way in owed:
+            self._conversation.unmark("owed", way)
+        ways = self._scanner.by_id
+        offers = (Offer(ways[w], m.opening, {"lane": "owed"}) for w, m in owed.items() if w in ways)
+        return Findings(tuple(offers))
 
     def _on_task(self, task: Task, call: str) -> Findings:
         """Hold the task's ways for its subagent, which does not exist yet."""
         found = self._for_task(task.text, task.scope)
-        fires = {o.way.id: {**o.evidence, "trigger_channel": o.channel} for o in found.offers}
+        fires = {
+            offer.way.id: {
+                **offer.evidence,
+                "trigger_channel": offer.channel,
+                "pointer": offer.pointer,
+            }
+            for offer in found.offers
+        }
         holds.place_hold(self._conversation, task, call, holds.Hold(task.scope, fires))
         return Findings(faults=found.faults)
 
@@ -138,11 +226,13 @@ class Finder:
             conversation.remember(scope=hold.scope)
             found = self._for_state()
         in_play = self._scanner.in_play(replace(self._situation, scope=hold.scope)).by_id
-        held = (
-            Offer(in_play[way], evidence["trigger_channel"], evidence)
-            for way, evidence in hold.fires.items()
-            if way in in_play
-        )
+        held = []
+        for way_id, evidence in hold.fires.items():
+            way = self._scanner.by_id.get(way_id)
+            if way and (way_id in in_play or isinstance(way, Section)):
+                logged = dict(evidence)
+                pointer = logged.pop("pointer", "")
+                held.append(Offer(way, logged["trigger_channel"], logged, pointer=pointer))
         return found + Findings(tuple(held))
 
     def _on_result(self, result: Result) -> Findings:
@@ -162,6 +252,8 @@ class Finder:
         evidence = {"lane": "post-tool", "tool": result.tool}
         asking = self._scripts.postchecks(due, result.payload)
         found = Findings(tuple(Offer(way, "postcheck", evidence) for way in asking))
+        if result.tool and self._scanner.in_play(self._situation).watch_finished_tools:
+            found += self._scan("tool", Query("tool", result.tool, has_run=True))
         if conversation.agent == MAIN_AGENT:
             for message in messages.take_queued(conversation, self._transcript):
                 found += self._scan("queued", Query("prompt", message))
@@ -172,6 +264,7 @@ class Finder:
         if self._settings.store_prompts:
             said = stop.response or self._transcript.prose_since_human_turn()
             self._conversation.remember(response=mask_secrets(clip(said)))
+        self._end_later_looks()
         # Some hosts give the position only while they are running.
         self._conversation.note_context()
 
@@ -180,7 +273,28 @@ class Finder:
         if isinstance(event.tool_call, Command) and self._settings.bash_semantic:
             prose = self._transcript.prose_since_human_turn()
         queries = queries_of_call(event, self._scanner.in_play(self._situation), prose)
-        return sum((self._scan(query.surface, query) for query in queries), Findings())
+        touched = []
+        if self._workspace.library.sections or self._workspace.nested_layers:
+            touched = self._reading.touched(event, queries)
+        found = self._enter_folders(touched)
+        for query in queries:
+            found += self._scan(query.surface, query)
+        for file in touched:
+            self._reading.note_read(file, self._markers)
+        for file in touched:
+            found += self._reading.folder_instructions(file, self._markers)
+        return found + self._look_with_files(touched) if touched else found
+
+    def _enter_folders(self, files: Sequence[TouchedFile]) -> Findings:
+        """Put the skills and rules of these files' folders in play. Some of those always apply."""
+        not_entered = self._workspace.nested_layers - self._situation.entered
+        layers = {name for name in not_entered for f in files if f.path.startswith(f"{name}/")}
+        if not layers:
+            return Findings()
+        for layer in layers:
+            self._conversation.mark("folder", layer, Marker(0, 0, 1, arrived_offset=-1))
+        self._situation = replace(self._situation, entered=self._situation.entered | layers)
+        return self._for_state().without(lambda way: way.root.layer not in layers)
 
     def _for_task(self, text: str, scope: str) -> Findings:
         """The agent that this is for has been shown nothing yet."""
@@ -196,7 +310,11 @@ class Finder:
 
     def _core(self) -> Findings:
         core = self._workspace.library.core
-        if not core or not self._situation.meets(core.triggers, core):
+        if not (
+            core
+            and self._settings.switched_on(core.id)
+            and self._situation.meets(core.triggers, core)
+        ):
             return Findings()
         evidence = {"lane": "state", "condition": "the session started"}
         return Findings((Offer(core, "state", evidence),))
@@ -225,24 +343,37 @@ class Finder:
 
     def _scan(self, kind: str, query: Query, situation: Situation | None = None) -> Findings:
         """Put a query to the scanner, log what came close, and offer what fired."""
-        conversation, ways = self._conversation, self._scanner.by_id
-        decision = self._scanner.scan(query, situation or self._situation, lists_all_ways=False)
+        asks_judge = kind == "prompt" and self._chooser.is_on
+        decision = self._scanner.scan(
+            query, situation or self._situation, lists_all_ways=asks_judge
+        )
+        if asks_judge:
+            self._chooser.ask(query.text, decision, self._markers)
         if query.surface != "tool":
-            conversation.advance("scans")
+            self._conversation.advance("scans")
         texts = inputs(query, decision.surface, self._settings)
-        seen = {"lane": kind, **texts}
-        said, judged_on = {}, None
-        if query.surface == "prompt":
-            # Even a prompt that came near no way is kept: `ways teach --last` is for just those.
-            said, judged_on = {key: seen.get(key) for key in ("prompt", "response")}, query.text
-        conversation.log("scan", lane=kind, tier=decision.tier, **said)
-        offers = []
+        # Even a prompt that came near no way is kept: `ways teach --last` is for just those.
+        said = {key: texts.get(key) for key in ("prompt", "response") if query.surface == "prompt"}
+        self._conversation.log("scan", lane=kind, tier=decision.tier, **said)
+        return self._offers_in(decision, kind, query, texts)
+
+    def _offers_in(
+        self, decision: Decision, kind: str, query: Query, texts: dict[str, str] | None = None
+    ) -> Findings:
+        """`texts` are the query's, as they are logged."""
+        if texts is None:
+            texts = inputs(query, "", self._settings) if decision.candidates else {}
+        ways, seen, offers = self._scanner.by_id, {"lane": kind, **texts}, []
+        prompt = query.text if query.surface == "prompt" else None
         for candidate in decision.candidates:
-            evidence = {**numbers(candidate, texts), **seen}
-            if candidate.channel:
-                offers.append(Offer(ways[candidate.way], candidate.channel, evidence, judged_on))
-            elif candidate.outcome in _SHORTFALLS:
-                conversation.log(_SHORTFALLS[candidate.outcome], candidate.way, **evidence)
+            if candidate.channel or candidate.outcome in _SHORTFALLS:
+                evidence = {**numbers(candidate, texts), **seen}
+                if candidate.channel:
+                    offers.append(of_candidate(ways[candidate.way], candidate, evidence, prompt))
+                else:
+                    self._conversation.log(
+                        _SHORTFALLS[candidate.outcome], candidate.way, **evidence
+                    )
         checks = [CheckOffer(ways[way], match, seen) for way, match in decision.checks.items()]
         return Findings(tuple(offers), tuple(checks), decision.faults)
 
@@ -254,46 +385,25 @@ class Finder:
 
     @cached_property
     def _situation(self) -> Situation:
-        scope = self._conversation.state.scope
-        return Situation(scope, self._workspace.project, shown=frozenset(self._markers))
+        view, entered = self._view, self._workspace.nested_layers
+        if entered:
+            entered &= {*view.folders, *self._conversation.markers("folder")}
+        return Situation(
+            self._conversation.state.scope,
+            self._workspace.project,
+            shown=frozenset(self._markers),
+            loaded=view.loaded_sections,
+            unavailable=view.unavailable_ids,
+            entered=entered,
+        )
 
     def _inherited(self, history: str) -> dict[str, Marker]:
         """Markers for the ways that are in the history that a fork starts with."""
         markers = {}
-        for way in self._workspace.library.with_core if history else ():
-            opening = opening_of(text_of(way, self._host))
+        library = self._workspace.library
+        for way in (*library.with_core, *library.sections) if history else ():
+            opening = opening_of(self._view.text_of(way))
             if opening and opening in history:
                 used = self._conversation.note_context().used
                 markers[way.id] = Marker(used, scan=0, fires=1, opening=opening, arrived_offset=0)
         return markers
-
-    def _without_loaded_skills(self, found: Findings, event: Event) -> Findings:
-        """Note any skill that this event loads, and point at none that is loaded already."""
-        if not self._scanner.skill_names:
-            return found
-        conversation = self._conversation
-        names = _bare(_skills_loading(event, self._host)) & self._scanner.skill_names
-        for name in names:
-            conversation.mark("skill", name, Marker(0, 0, 1, name, "", self._transcript.size))
-        if not any(offer.way.skill for offer in found.offers):
-            return found
-        names |= conversation.markers("skill").keys() | _bare(self._transcript.skills_loaded())
-        return found.without(lambda way: bool(way.skill_names & names))
-
-
-def _bare(names: Iterable[str]) -> set[str]:
-    """Skills' names, without the plugin's name that may stand in front."""
-    return {name.rpartition(":")[2].casefold() for name in names}
-
-
-def _skills_loading(event: Event, host: Host) -> list[str]:
-    """The skills that the user types, that the model calls for, or whose file it reads."""
-    action, call = event.action, event.tool_call
-    if isinstance(action, Prompt):
-        return _TYPED_SKILL.findall(clip(action.text))
-    if isinstance(call, Command):
-        return _SKILL_FILE.findall(clip(call.line))
-    if not isinstance(call, OtherTool):
-        return []
-    texts = [clip(given) for given in call.given.values() if isinstance(given, str)]
-    return texts if call.name == host.skill_tool else _SKILL_FILE.findall(" ".join(texts))

@@ -4,7 +4,9 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from ways_runtime.delivery.render import pointer_to
 from ways_runtime.hosts.event import Command, Edit, Event, OtherTool
+from ways_runtime.library.documents.sections import Section
 from ways_runtime.library.way import CORE_ID, Way
 from ways_runtime.limits import FILES_IN_ONE_CALL
 from ways_runtime.matching.decision import Candidate
@@ -25,6 +27,8 @@ class Offer:
     """Why, as it is logged."""
     judged_on: str | None = None
     """The prompt, if the judge may veto this offer."""
+    pointer: str = ""
+    """The one line to show in place of its text."""
 
     @property
     def once_a_reset(self) -> bool:
@@ -81,6 +85,17 @@ _MATCH_CHARS = 200
 _NAMED_ELSEWHERE = ("way", "source", "outcome", "channel")
 _PIECES_OF_THE_TEXT = ("matched", "won_chunk")
 _TEXT_KEYS = {"bash": "command", "file": "path", "tool": "tool"}
+
+
+def of_candidate(
+    way: Way, candidate: Candidate, evidence: Mapping[str, Any], prompt: str | None
+) -> Offer:
+    """`prompt` is what a judge would be asked about. A mere pointer is not worth asking."""
+    assert candidate.channel
+    if isinstance(way, Section) and not candidate.fired:
+        line = pointer_to(way, candidate.won_chunk or "")
+        return Offer(way, candidate.channel, evidence, pointer=line)
+    return Offer(way, candidate.channel, evidence, prompt)
 
 
 def inputs(query: Query, excerpt: str, settings: Settings) -> dict[str, str]:

@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterator
 from dataclasses import astuple
 
+from ways_runtime.delivery.notices import notice_of
 from ways_runtime.delivery.offers import Findings, Offer, inputs, queries_of_call
 from ways_runtime.delivery.render import SEPARATOR, render
 from ways_runtime.delivery.scripts import Scripts
@@ -81,7 +82,11 @@ class Pausing:
             kind = "check_fired" if offer.channel == "check" else "way_fired"
             offer.log(kind, conversation, paused=True, characters=utf16_units(text))
             texts.append(text)
-        return Output(SEPARATOR.join(texts), refuses=True, has_macros=bool(macros))
+        ids = list(dict.fromkeys(offer.way.id for offer in offers))
+        notice = (
+            notice_of(ids, verb="paused a call for") if self._workspace.settings.notices else ""
+        )
+        return Output(SEPARATOR.join(texts), True, bool(macros), notice)
 
     def _hits(self) -> Iterator[Offer]:
         workspace = self._workspace

@@ -3,10 +3,11 @@
 import os
 import sqlite3
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from ways_runtime.delivery.call import Call
+from ways_runtime.delivery.engines import OWN_CLIENT, ClientJudge, HostedJudge
 from ways_runtime.delivery.judge import Judge, JudgeError, question, read_answer
 from ways_runtime.delivery.offers import Offer
 from ways_runtime.files import read_text
@@ -18,17 +19,24 @@ MOST_CANDIDATES = 8
 PASS_PROBABILITY = 0.3
 
 
-def configured_judge(workspace: Workspace) -> Judge | None:
-    """Only a key file turns the judge on. A key in the environment may be meant for other uses."""
+def configured_judge(workspace: Workspace, environment: Mapping[str, str]) -> Judge | None:
+    """Only a key file, or naming the user's own client, turns the judge on.
+
+    A key in the environment may be meant for other uses.
+    """
     settings = workspace.settings
-    # Most people have no folder of keys, and this is asked twice on each prompt.
-    if settings.gate_mode == "off" or not os.access(workspace.places.keys, os.F_OK):
+    if settings.gate_mode == "off":
+        return None
+    if settings.gate_engine == OWN_CLIENT:
+        return ClientJudge.of(settings, environment)
+    # Most people have no folder of keys, and this is asked on each prompt.
+    if not os.access(workspace.places.keys, os.F_OK):
         return None
     key_file = workspace.places.key_file(settings.gate_engine)
     if not key_file.is_file():
         return None
     # A local server needs no key, but the clients refuse an empty one.
-    return Judge.of(settings, (read_text(key_file, Problems()) or "").strip() or "none")
+    return HostedJudge.of(settings, (read_text(key_file, Problems()) or "").strip() or "none")
 
 
 class RelevanceScreen:
@@ -41,7 +49,7 @@ class RelevanceScreen:
         self._judge_failed = False
 
     def preload(self) -> None:
-        judge = configured_judge(self._workspace)
+        judge = configured_judge(self._workspace, self._call.environment)
         if judge and not self._call.is_rehearsal:
             judge.preload()
 
@@ -50,7 +58,7 @@ class RelevanceScreen:
         judged = judged[:MOST_CANDIDATES]
         if not judged or self._call.is_rehearsal:
             return list(offers)
-        judge = configured_judge(self._workspace)
+        judge = configured_judge(self._workspace, self._call.environment)
         if judge is None:
             return list(offers)
         mode = self._workspace.settings.gate_mode
@@ -80,7 +88,8 @@ class RelevanceScreen:
             return {}
         started, verdicts, failure = time.monotonic(), {}, None
         try:
-            verdicts = read_answer(judge.ask(question(prompt, ways), self._call.seconds_left), ids)
+            seconds = min(judge.veto_seconds, self._call.seconds_left)
+            verdicts = read_answer(judge.ask(question(prompt, ways), seconds), ids)
         except JudgeError as error:
             failure = error
         milliseconds = round(1000 * (time.monotonic() - started))
@@ -136,9 +145,12 @@ def note_failure(conversation: Conversation, workspace: Workspace, failure: Judg
 
 
 def _record(database: sqlite3.Connection, workspace: Workspace) -> sqlite3.Row | None:
-    """The judge's failures since its key file was last saved. The table has an older name."""
+    """The judge's failures since the file that turns it on was saved."""
     engine = workspace.settings.gate_engine
-    saved = workspace.places.key_file(engine).stat().st_mtime
+    places = workspace.places
+    saved = (
+        (places.config_file if engine == OWN_CLIENT else places.key_file(engine)).stat().st_mtime
+    )
     query = "SELECT * FROM pauses WHERE engine = ? AND at > ?"
     row: sqlite3.Row | None = database.execute(query, [engine, saved]).fetchone()
     return row

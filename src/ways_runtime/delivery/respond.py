@@ -2,14 +2,16 @@
 
 import sqlite3
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
-from importlib.util import find_spec
 from itertools import islice
 
 from ways_runtime.delivery.call import Call
+from ways_runtime.delivery.choosing import Chooser
+from ways_runtime.delivery.client_view import ClientView
 from ways_runtime.delivery.deliver import Delivery
 from ways_runtime.delivery.finder import Finder
+from ways_runtime.delivery.notices import language_notice
 from ways_runtime.delivery.pausing import Pausing
 from ways_runtime.delivery.relevance import RelevanceScreen, configured_judge
 from ways_runtime.delivery.scripts import Scripts
@@ -81,7 +83,7 @@ def respond_with(
     scripts = Scripts(workspace, conversation, call)
 
     pausing = Pausing(workspace, conversation, event)
-    due = pausing.due() if may_refuse else []
+    due = pausing.due() if may_refuse and host.can_refuse else []
     if due:
         refusal = pausing.refusal(due, scripts, host.limit)
         output = conversation.commit(call.id, lambda: refusal)
@@ -90,31 +92,33 @@ def respond_with(
             return respond_with(database, call, event, workspace)
         return Response(output)
 
-    finder = Finder(workspace, conversation, host, scripts)
+    started_in = event.folder or call.folder
+    view = ClientView.of(workspace, host, host.instructions_for(event), started_in)
+    finder = Finder(workspace, conversation, view, scripts, Chooser(workspace, conversation, call))
     found = pausing.without_repeats(finder.find(event, is_rehearsal=call.is_rehearsal))
     faults = list(found.faults)
     if isinstance(event.action, Start | Prompt):
-        faults += map(Fault, islice(degradations(workspace), _MOST_FAULTS))
+        faults += map(Fault, islice(degradations(workspace, call.environment), _MOST_FAULTS))
     for fault in faults:
         conversation.log_error(fault.message, fault.way)
 
     screen = RelevanceScreen(workspace, conversation, call)
     if isinstance(event.action, Start):
         screen.preload()
-    delivery = Delivery(conversation, host, settings, event.call)
+    delivery = Delivery(conversation, view, workspace, event.call)
     delivery.prepare(found, screen, scripts)
     if time.time() > call.deadline:
         raise TimeoutError("the client had stopped waiting, so nothing was claimed")
     output = conversation.commit(call.id, delivery.claim)
+    if isinstance(event.action, Prompt) and not call.is_rehearsal:
+        notices = (output.notice, language_notice(event.action.text, workspace))
+        output = output._replace(notice="\n".join(filter(None, notices)))
     return Response(output, tuple(fault.message for fault in faults), conversation.write_failure)
 
 
-def degradations(workspace: Workspace) -> Iterator[str]:
+def degradations(workspace: Workspace, environment: Mapping[str, str]) -> Iterator[str]:
     """Why the hook is doing less than it could: each as its cause, a semicolon, and its remedy."""
     yield from workspace.shortfalls()
-    judge = configured_judge(workspace)
-    if judge and not find_spec(judge.package):
-        yield (
-            f"the judge has a key file, but `{judge.package}` is not installed; "
-            "install ways-runtime with `[judge]`"
-        )
+    judge = configured_judge(workspace, environment)
+    if judge and (obstacle := judge.obstacle()):
+        yield obstacle

@@ -75,7 +75,7 @@ class CachingEncoder:
 def _connect(path: Path | None) -> sqlite3.Connection:
     if path:
         path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
-    connection = sqlite3.connect(path or ":memory:", _BUSY_SECONDS, check_same_thread=False)
+    connection = sqlite3.connect(path or ":memory:", timeout=_BUSY_SECONDS, check_same_thread=False)
     connection.executescript(_SCHEMA)
     return connection
 

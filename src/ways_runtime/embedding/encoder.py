@@ -34,8 +34,12 @@ ENGLISH = "en"
 MULTILINGUAL = "multi"
 
 
-# The English model after tuning. Only the fitted rule uses it, so it has no calibration.
+# The two models after tuning. Only the fitted rule uses them, so they have no calibration.
 TUNED = "tuned"
+TUNED_MULTILINGUAL = "tuned-multi"
+TUNED_LANE = {ENGLISH: TUNED, MULTILINGUAL: TUNED_MULTILINGUAL}
+STOCK_LANE = {tuned: stock for stock, tuned in TUNED_LANE.items()}
+MULTILINGUAL_LANES = (MULTILINGUAL, TUNED_MULTILINGUAL)
 
 
 @dataclass(frozen=True)

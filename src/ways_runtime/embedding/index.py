@@ -3,7 +3,7 @@
 import threading
 import time
 from collections import Counter
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
 from contextlib import nullcontext
 from functools import cache, cached_property, partial
 from pathlib import Path
@@ -88,11 +88,14 @@ class Vectors:
         with_examples: bool,
         waits_for_vectors: bool = True,
         caches_queries: bool = False,
+        on_demand: Collection[str] = (),
     ) -> None:
         """`with_examples` embeds each way's profile and examples, as well as its aliases.
 
-        With `waits_for_vectors`, a scan first embeds the ways that the bundle lacks.
+        With `waits_for_vectors`, a scan first embeds the ways that the bundle lacks. A lane that is
+        `on_demand` is not loaded until a scan asks for it.
         """
+        self._on_demand = on_demand
         self.lanes = {lane.name: lane for lane in lanes}
         self._waits_for_vectors = waits_for_vectors
         self._query_cache = cache if caches_queries else None
@@ -116,6 +119,8 @@ class Vectors:
         waiting: set[int] = set()
         faults = []
         for name, lane in self.lanes.items():
+            if name in self._on_demand and name not in self._indexes:
+                continue
             try:
                 lane.encode([])
                 self._index(name).catch_up(keep_going, only_cached=only_cached)

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from ways_runtime.embedding.encoder import ENGLISH, MULTILINGUAL, Encoder, Floats
+from ways_runtime.embedding.encoder import ENGLISH, MULTILINGUAL_LANES, Encoder, Floats
 from ways_runtime.library.way import Alias, Way
 from ways_runtime.text.chunk import body_chunks, sections
 from ways_runtime.text.excerpt import TextSizes
@@ -65,7 +65,7 @@ class Passages:
 
 
 def aliases_on(lane: str, way: Way) -> tuple[Alias, ...]:
-    if lane == MULTILINGUAL:
+    if lane in MULTILINGUAL_LANES:
         return way.aliases
     return way.aliases[:1]
 

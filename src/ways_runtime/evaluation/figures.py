@@ -7,6 +7,7 @@ import numpy as np
 from ways_runtime.embedding.encoder import Floats
 
 FIGURES = ("recall", "precision", "f1", "quiet")
+SECTION_FIGURES = ("given", "precision", "reached", "quiet")
 COUNTS = 6
 
 
@@ -45,6 +46,15 @@ def intervals(counts: Floats, bootstrap: Bootstrap) -> dict[str, list[float] | N
         return dict.fromkeys(FIGURES)
     ratios = _ratios((bootstrap.weights(len(counts)) @ counts).T)
     return {name: bootstrap.interval(estimates) for name, estimates in ratios.items()}
+
+
+def paired_intervals(
+    before: Floats, after: Floats, bootstrap: Bootstrap
+) -> dict[str, list[float] | None]:
+    """Of each figure's change. Both are resampled alike, since they count the same turns."""
+    weights = bootstrap.weights(len(before))
+    old, new = (_ratios((weights @ counts).T) for counts in (before, after))
+    return {name: bootstrap.interval(new[name] - old[name]) for name in FIGURES}
 
 
 def _ratios(totals: Floats) -> dict[str, Floats]:

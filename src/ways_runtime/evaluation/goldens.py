@@ -104,6 +104,11 @@ def failures(ways: Sequence[Way], results: Sequence[Result]) -> list[Failure]:
     return found
 
 
+def not_quiet(results: Sequence[Result]) -> list[str]:
+    """The places of the golden prompts that should bring nothing, and bring something."""
+    return [str(r.turn.at) for r in results if is_golden(r.turn) and not r.turn.expect and r.wrong]
+
+
 def _worst_first(score: WayScore) -> tuple[float, int, int, str]:
     missed = (score.goldens - score.fired) / max(score.goldens, 1)
     return -missed, -score.on_others - score.on_quiet, min(score.goldens, 1), score.way

@@ -1,6 +1,7 @@
 """A saved conversation, run through the hook's own code with no store, script or judge."""
 
 import math
+import os
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import closing
@@ -18,7 +19,7 @@ from ways_runtime.store import connections
 from ways_runtime.store.events import FIRES, events_since
 from ways_runtime.workspace import Workspace
 
-_SHOWN = (*FIRES, "check_fired")
+_SHOWN = (*FIRES, "check_fired", "way_pointed")
 
 
 @dataclass(frozen=True)
@@ -27,7 +28,7 @@ class Moment:
     kind: str
     text: str
     shown: Sequence[dict[str, Any]]
-    """The `way`, `channel` and `characters` of each thing that was injected."""
+    """The `way`, `channel` and `characters` of each injection, and whether it was a `pointer`."""
 
     @property
     def characters(self) -> int:
@@ -51,17 +52,22 @@ def _run(
     read_up_to = 0
     with closing(connections.in_memory()) as database:
         for number, (line, action) in enumerate([(1, start), *saved]):
-            call = Call(str(number), name, "", {}, b"", math.inf, is_rehearsal=True)
+            call = Call(str(number), name, os.getcwd(), {}, b"", math.inf, is_rehearsal=True)
             respond_with(database, call, action, workspace)
             logged = events_since(database, read_up_to)
             read_up_to += len(logged)
             shown = [
-                {"way": e.way, "channel": e.channel, "characters": e.data["characters"]}
+                {
+                    "way": e.way,
+                    "channel": e.channel,
+                    "characters": e.data["characters"],
+                    "pointer": e.kind == "way_pointed",
+                }
                 for e in logged
                 if e.kind in _SHOWN
             ]
             kind, text = _described(action.action)
-            if shown or kind not in ("other", "result"):
+            if shown or kind not in ("other", "result", "read"):
                 yield Moment(line, kind, text, shown)
 
 
@@ -75,6 +81,8 @@ def _described(action: event.Action) -> tuple[str, str]:
             return "command", action.line
         case event.Edit():
             return "edit", ", ".join(change.path for change in action.changes)
+        case event.Read():
+            return "read", action.path
         case event.Result() if action.call:
             return _described(action.call)
         case event.Result():

@@ -9,6 +9,7 @@ import numpy as np
 
 from ways_runtime.embedding.encoder import Floats
 from ways_runtime.evaluation.figures import COUNTS, Bootstrap, figures, intervals
+from ways_runtime.library.documents.sections import ID_PREFIX
 from ways_runtime.library.labels import Turn, is_golden
 from ways_runtime.library.way import ancestors
 from ways_runtime.matching.decision import Decision
@@ -28,6 +29,21 @@ class Result:
     """Of the fired ways' bodies, before the budget and without macros."""
     losses: Sequence[str]
     """For each expected way that did not fire, the outcome that it had instead."""
+    first_look: Decision
+    """By the prompt alone. `decision` adds the second look, if the turn has a `next`."""
+    first_characters: int
+
+    @property
+    def by_prompt_alone(self) -> "Result":
+        return replace(self, decision=self.first_look, characters=self.first_characters)
+
+    @property
+    def without_sections(self) -> "Result":
+        decision, first_look = (
+            replace(look, candidates=[c for c in look.candidates if c.lines is None])
+            for look in (self.decision, self.first_look)
+        )
+        return replace(self, decision=decision, first_look=first_look)
 
     @property
     def missed(self) -> list[str]:
@@ -56,7 +72,8 @@ def run_turn(scanner: Scanner, turn: Turn, project: Project | None = None) -> Re
     situation = Situation(query.usual_scope, project)
     if is_golden(turn) and turn.expect:
         situation = _where_it_applies(turn.expect[0], scanner, situation)
-    decision = scanner.scan(query, situation, lists_all_ways=False)
+    first_look = scanner.scan(query.first_look, situation, lists_all_ways=False)
+    decision = scanner.look_again(first_look, query, situation, lists_all_ways=False)
     in_play = scanner.in_play(situation).by_id
     outcomes: dict[str, str] = {
         candidate.way: candidate.outcome for candidate in decision.candidates
@@ -66,12 +83,17 @@ def run_turn(scanner: Scanner, turn: Turn, project: Project | None = None) -> Re
     else:
         also_ran = "below-threshold"
     losses = [
-        outcomes.get(way, also_ran if way in in_play else "not-in-play")
+        outcomes.get(
+            way, also_ran if way in in_play or way.startswith(ID_PREFIX) else "not-in-play"
+        )
         for way in turn.expect
         if way not in decision.fired
     ]
-    characters = sum(utf16_units(in_play[way].shown_text) for way in decision.fired)
-    return Result(turn, decision, characters, losses)
+    characters, first_characters = (
+        sum(utf16_units(scanner.by_id[way].shown_text) for way in look.fired)
+        for look in (decision, first_look)
+    )
+    return Result(turn, decision, characters, losses, first_look, first_characters)
 
 
 def _where_it_applies(way_id: str, scanner: Scanner, situation: Situation) -> Situation:
@@ -97,6 +119,7 @@ def summarise(
 
     return {
         **scores(results, bootstrap),
+        "first_look": scores([result.by_prompt_alone for result in results], bootstrap),
         "by_kind": by(lambda turn: turn.kind, results),
         "by_language": by(lambda turn: turn.lang, in_own_language),
         "by_channel": _by_channel(results, bootstrap),

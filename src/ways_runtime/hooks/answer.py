@@ -9,8 +9,10 @@ import time
 import traceback
 from collections.abc import Callable, Mapping
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
+from ways_runtime import registry
 from ways_runtime.bundle.starter import has_fallen_behind
 from ways_runtime.delivery.call import Call
 from ways_runtime.delivery.respond import Response, respond
@@ -18,7 +20,7 @@ from ways_runtime.hooks.client import END
 from ways_runtime.hooks.keeper import for_one_call
 from ways_runtime.hosts.command import renew_hooks
 from ways_runtime.hosts.event import Event, Start, Stop
-from ways_runtime.hosts.host import Reply, host_named
+from ways_runtime.hosts.host import Host, Reply, Site, host_named
 from ways_runtime.hosts.transcript import Transcript
 from ways_runtime.limits import PAYLOAD_BYTES
 from ways_runtime.places import Places
@@ -59,6 +61,7 @@ class Answerer:
             return END
 
     def take_back(self, call: Call) -> None:
+        call = _from_its_caller(call)
         event = host_named(call.host).read(call.payload, call.environment)
         if event:
             with (
@@ -69,10 +72,13 @@ class Answerer:
                 arrivals.take_back(conversation, call.id)
 
     def _reply(self, call: Call, places: Places) -> bytes:
+        installed_for, call = call.host, _from_its_caller(call)
         host = host_named(call.host)
         event = host.read(call.payload, call.environment)
         started_in = (event and event.folder) or call.folder
         project = project_at(started_in, places, event.working_in if event else "")
+        if call.host != installed_for and _has_own_hooks(host, places, project, call.environment):
+            return b""
         notices = self._finish_upgrade(places, project, call.environment)
         response = Response()
         if event is None:
@@ -83,7 +89,9 @@ class Answerer:
             except Exception as error:
                 _log_crash(error, places)
                 response = Response(faults=(f"a hook call crashed with {type(error).__name__}",))
-        notice = " ".join(filter(None, [*notices, _notice(event, response)]))
+        notice = " ".join(
+            filter(None, [*notices, _notice(event, response), response.output.notice])
+        )
         reply = Reply(well_formed(response.output.text), notice, response.output.refuses)
         if reply == Reply():
             return b""
@@ -114,6 +122,25 @@ class Answerer:
         workspace = self._workspace_for(places, project, call.environment)
         self.idle_seconds = workspace.settings.idle_seconds
         return respond(call, event, workspace)
+
+
+def _from_its_caller(call: Call) -> Call:
+    """Some hosts also run the hooks that were installed for the default one."""
+    if call.host == registry.DEFAULT_HOST:
+        for name in registry.HOSTS:
+            if host_named(name).is_caller(call.payload, call.environment):
+                return replace(call, host=name)
+    return call
+
+
+def _has_own_hooks(
+    host: Host, places: Places, project: Project, environment: Mapping[str, str]
+) -> bool:
+    """If so, they get the same event, and answering twice would count each turn twice."""
+    with suppress(WaysError):
+        sites = (Site(places, environment, folder) for folder in (None, project.folder))
+        return any(host.hooks(site).command for site in sites)
+    return False
 
 
 def _log_crash(error: Exception, places: Places) -> None:

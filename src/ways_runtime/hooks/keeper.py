@@ -24,11 +24,12 @@ _READING_SECONDS = 1.0
 _EMBEDDING_SECONDS = 1.5
 _FEW_WAYS = 24
 _PUBLISH_SECONDS = 3.0
-# Between them, these make a scan build every index. The last is not English.
+# Between them, these make a scan build every index.
 _WARMING = (
     *(Query("prompt", "the first. And then the second."), Query("bash", "a > b", "", "one")),
-    *(Query("file", "a", written="b"), Query("prompt", "ещё одна")),
+    Query("file", "a", written="b"),
 )
+_NOT_ENGLISH = Query("prompt", "ещё одна")
 
 Opener = Callable[..., Workspace]
 
@@ -39,7 +40,7 @@ def for_one_call(places: Places, project: Project, environment: Mapping[str, str
     workspace = open_workspace(
         places, project, bundle, reading_seconds=2.0, waits_for_vectors=False
     )
-    if any(way.embeddable and way.root.name != "core" for way in workspace.scanner.ways):
+    if any(way.embeddable and not way.is_bundled for way in workspace.scanner.by_id.values()):
         workspace.scanner.warm_up(for_seconds(_EMBEDDING_SECONDS), only_cached=True)
         workspace.scanner.warm_up(for_seconds(_READING_SECONDS))
     return workspace
@@ -119,6 +120,8 @@ class _Keeper:
         """Whether there was anything to do."""
         workspace = self._workspace
         self._is_wanted = False
+        if workspace and workspace.lister:
+            workspace.lister.refresh()
         if workspace is None or not workspace.is_current():
             self._publish(self._open(reading_seconds=_READING_SECONDS))
             return True
@@ -136,7 +139,7 @@ class _Keeper:
             workspace = workspace.watching_the_encoders()
         if 0 < waiting <= _FEW_WAYS:
             scanner.warm_up(for_seconds(_EMBEDDING_SECONDS))
-        for query in _WARMING:
+        for query in (*_WARMING, *[_NOT_ENGLISH] * workspace.settings.localized):
             scanner.scan(query, Situation(project=workspace.project), lists_all_ways=False)
         with self._changed:
             self._workspace = workspace

@@ -166,7 +166,7 @@ def _load() -> "Answerer":
 def _reply(connection: socket.socket, answerer: "Future[Answerer]") -> None:
     connection.settimeout(_RECEIVE_SECONDS)
     connection.sendall(ACKNOWLEDGED)
-    call = Call.decode(b"".join(iter(lambda: connection.recv(1 << 16), b"")))
+    call = Call.decode(b"".join(iter(lambda: connection.recv(1 << 16), b"")), is_to_resident=True)
     reply = answerer.result().answer(call)
     if not _hand_over(connection, reply):
         answerer.result().take_back(call)
@@ -181,7 +181,7 @@ def _hand_over(connection: socket.socket, reply: bytes) -> bool:
     if reply == END:
         return True
     hang_up = select.poll()
-    hang_up.register(connection, 0)
+    hang_up.register(connection, select.POLLHUP)  # macOS reports only what is asked for.
     hang_up.poll(1000 * _RECEIVE_SECONDS)
     return not connection.getsockopt(socket.SOL_SOCKET, socket.SO_ERROR)
 

@@ -4,17 +4,22 @@ import hashlib
 import json
 import re
 import tomllib
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from ways_runtime.hosts import event
 from ways_runtime.hosts.event import Event
 from ways_runtime.hosts.hook_file import Hook, HookFile
 from ways_runtime.hosts.host import Site
+from ways_runtime.hosts.loading import Instructions, project_skills, user_skills
 from ways_runtime.hosts.payload import Payload
 from ways_runtime.hosts.protocol import SettingsHost, history_at_start, patch_edit, saved_events
 from ways_runtime.hosts.their_files import read_exactly
 from ways_runtime.hosts.transcript import LinesTranscript, Usage
+from ways_runtime.library.way import Root, Way
+from ways_runtime.places import Places
+from ways_runtime.problems import WaysError
 from ways_runtime.text.safe import SizeLimit
 from ways_runtime.text.said import own_words
 
@@ -105,8 +110,8 @@ class CodexTranscript(LinesTranscript):
     def prose_in(self, row: Payload) -> str:
         return _message(row, "assistant")
 
-    def is_human_turn(self, row: Payload) -> bool:
-        return bool(human_words(row))
+    def human_words(self, row: Payload) -> str:
+        return human_words(row)
 
     def task_name(self) -> str:
         """Of the subagent whose transcript this is."""
@@ -131,11 +136,15 @@ def _message(row: Payload, role: str) -> str:
     return "\n\n".join(block.text("text") for block in message.parts("content")).strip()
 
 
+def _config(path: Path) -> Payload:
+    return Payload(tomllib.loads((read_exactly(path) or "").removeprefix("\ufeff")))
+
+
 def reasons_to_skip(
     file: HookFile, path: Path, config_path: Path, project: Path | None
 ) -> Iterator[str]:
     try:
-        config = Payload(tomllib.loads((read_exactly(config_path) or "").removeprefix("\ufeff")))
+        config = _config(config_path)
     except tomllib.TOMLDecodeError as error:
         yield f"{config_path} is not valid TOML ({error}), so Codex cannot start; mend it"
         return
@@ -157,9 +166,11 @@ def reasons_to_skip(
 
 
 def _trusts_project(config: Payload, project: Path) -> bool:
+    """By the folder itself or its repository. No folder above those counts."""
     projects = config.part("projects")
-    folders = (project, *project.parents)
-    return any(projects.part(str(folder)).text("trust_level") == "trusted" for folder in folders)
+    tops = (folder for folder in (project, *project.parents) if (folder / ".git").exists())
+    levels = (projects.part(str(f)).text("trust_level") for f in (project, next(tops, project)))
+    return next(filter(None, levels), "") == "trusted"
 
 
 def _hash(file: HookFile, hook: Hook) -> str:
@@ -182,6 +193,9 @@ class Codex(SettingsHost):
     limit = SizeLimit(10_000, "utf-8")
     event_names = tuple(ACTIONS)
     project_file = ".codex/hooks.json"
+    instructions = Instructions(
+        ("AGENTS.override.md", "AGENTS.md"), takes_only_the_first=True, most_bytes=32 * 1024
+    )
 
     def read(self, payload: bytes, environment: Mapping[str, str]) -> Event | None:
         return read_event(Payload.parse(payload))
@@ -190,8 +204,34 @@ class Codex(SettingsHost):
         return saved_events(transcript, CodexTranscript, saved_actions)
 
     def user_file(self, site: Site) -> Path:
-        home = Path(site.environment.get("CODEX_HOME") or "~/.codex").expanduser()
-        return home.resolve() / "hooks.json"
+        return site.places.codex.resolve() / "hooks.json"
+
+    def skill_roots(self, places: Places, folder: Path) -> Sequence[Root]:
+        users = (user_skills(".agents"), user_skills(".codex", places.codex))
+        return [*project_skills(folder, ".agents", ".codex"), *users]
+
+    def skill_settings(self, places: Places, folder: Path) -> Sequence[Path]:
+        return [places.codex / "config.toml"]
+
+    def skill_name(self, way: Way) -> str:
+        """It has no skill tool, and reads the file."""
+        return ""
+
+    def switches_off(self, places: Places, folder: Path) -> Callable[[Way], bool]:
+        entries = []
+        with suppress(WaysError, tomllib.TOMLDecodeError):
+            entries = _config(places.codex / "config.toml").part("skills").parts("config")
+        off = [entry for entry in entries if entry.fields.get("enabled") is False]
+        paths = {
+            Path(entry.text("path")).expanduser().resolve() for entry in off if entry.text("path")
+        }
+        names = {entry.text("name").casefold() for entry in off}
+        return lambda way: bool(
+            way.skill_names & names or paths & {way.source.resolve(), way.source.resolve().parent}
+        )
+
+    def own_command(self, site: Site) -> Path:
+        return self.path(site).with_name("skills") / "ways/SKILL.md"
 
     def obstacles(self, site: Site, file: HookFile) -> list[str]:
         if not file.own_hooks():

@@ -1,5 +1,6 @@
 """What happens in a conversation, in words that belong to no host."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
@@ -44,6 +45,19 @@ class Edit:
 
 
 @dataclass(frozen=True)
+class Read:
+    path: str
+    first: int = 1
+    last: float = math.inf
+    """Lines, counted from 1."""
+
+    @classmethod
+    def of(cls, path: str, first: int, lines: int) -> "Read":
+        """0 stands for a number that was not given."""
+        return cls(path, first or 1, (first or 1) + lines - 1 if lines else math.inf)
+
+
+@dataclass(frozen=True)
 class Task:
     """Work is about to be handed to a subagent."""
 
@@ -61,7 +75,7 @@ class OtherTool:
     given: Mapping[str, object] = field(default_factory=dict)
 
 
-ToolCall = Command | Edit | Task | OtherTool
+ToolCall = Command | Edit | Read | Task | OtherTool
 
 
 @dataclass(frozen=True)
@@ -125,6 +139,8 @@ class Event:
     reported_window: int | None = None
     chosen_window: int | None = None
     """What the user has told the host, which overrides what it reports."""
+    generation: int = 1
+    """The client's major version, where versions differ in what they load."""
 
     @property
     def tool_call(self) -> ToolCall | None:

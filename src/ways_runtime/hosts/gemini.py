@@ -1,12 +1,15 @@
 """Gemini CLI: its settings, its payloads and its transcript."""
 
-from collections.abc import Callable, Iterator, Mapping
+import math
+import os
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 
 from ways_runtime.hosts import event
 from ways_runtime.hosts.event import Event
 from ways_runtime.hosts.hook_file import HookFile, Json
-from ways_runtime.hosts.host import Site
+from ways_runtime.hosts.host import MARK, Site
+from ways_runtime.hosts.loading import Instructions, project_skills, skills_in, user_skills
 from ways_runtime.hosts.payload import Payload
 from ways_runtime.hosts.protocol import (
     TIMEOUT_SECONDS,
@@ -23,6 +26,8 @@ from ways_runtime.hosts.transcript import (
     LinesTranscript,
     Usage,
 )
+from ways_runtime.library.way import Root, Way
+from ways_runtime.places import Places
 from ways_runtime.text.safe import SizeLimit
 from ways_runtime.text.said import own_words
 
@@ -82,7 +87,11 @@ def _after_tool(payload: Payload) -> event.Result:
 
 def _tool_call(tool: str, given: Payload, folder: str) -> event.ToolCall:
     if tool == "run_shell_command" and given.text("command"):
-        return event.Command(given.text("command"), given.text("description"), folder)
+        runs_in = os.path.join(folder, given.text("dir_path")) if given.text("dir_path") else folder
+        return event.Command(given.text("command"), given.text("description"), runs_in)
+    if tool == "read_file" and given.text("file_path"):
+        first, last = given.count("start_line") or 1, given.count("end_line") or math.inf
+        return event.Read(absolute(given.text("file_path"), folder), first, last)
     if tool in ("write_file", "replace") and given.text("file_path"):
         written = given.text("content") or given.text("new_string")
         return event.Edit((event.Change(absolute(given.text("file_path"), folder), written),))
@@ -98,8 +107,9 @@ ACTIONS: dict[str, Callable[[Payload], event.Action]] = {
 }
 
 
-# It reports none. This is the window of every Gemini model that it offers.
+# It reports none. These are its own figures for its Gemini models, and for Gemma.
 _WINDOW = 1_048_576
+_GEMMA_WINDOW = 256_000
 _HOOK_TAG = "<hook_context>"
 _DELIVERY_NEEDLES = (b'"user"', b'"removeIds"', b'"$rewindTo"')
 
@@ -111,15 +121,16 @@ class GeminiTranscript(LinesTranscript):
     def usage_in(self, row: Payload) -> Usage | None:
         if row.text("type") != "gemini" or not row.part("tokens").fields:
             return None
-        return Usage(row.part("tokens").count("input"), window=_WINDOW)
+        window = _GEMMA_WINDOW if "gemma" in row.text("model") else _WINDOW
+        return Usage(row.part("tokens").count("input"), window=window)
 
     def prose_in(self, row: Payload) -> str:
         if row.text("type") != "gemini":
             return ""
         return _text(row)
 
-    def is_human_turn(self, row: Payload) -> bool:
-        return bool(human_words(row))
+    def human_words(self, row: Payload) -> str:
+        return human_words(row)
 
     def delivery_changes(self, offset: int) -> tuple[list[DeliveryChange], int]:
         """No event tells of a compaction or a rewind, so only this does."""
@@ -178,9 +189,13 @@ def _hook_text(row: Payload) -> str:
     return injected.replace("&lt;", "<").replace("&gt;", ">")
 
 
+_HOOK_NAME = "ways-runtime"
+
+
 class Gemini(SettingsHost):
     title = "Gemini CLI"
     program = "gemini"
+    reads_outside = False
     # A command's output and our text together lose their middle past about 40,000.
     limit = SizeLimit(20_000)
     event_names = tuple(ACTIONS)
@@ -189,7 +204,7 @@ class Gemini(SettingsHost):
     project_file = ".gemini/settings.json"
     prompt_event = "BeforeAgent"
     skill_tool = "activate_skill"
-    skill_homes = (".gemini", ".agents")
+    instructions = Instructions(("GEMINI.md",), importing=(".md",), nested_on=("read", "edit"))
 
     def refusal(self, event: Event, reason: str) -> Json:
         return {"decision": "deny", "reason": reason}
@@ -201,11 +216,67 @@ class Gemini(SettingsHost):
         return saved_events(transcript, GeminiTranscript, SavedActions())
 
     def user_file(self, site: Site) -> Path:
-        home = Path(site.environment.get("GEMINI_CLI_HOME") or "~").expanduser()
-        return home / ".gemini/settings.json"
+        return site.places.gemini / "settings.json"
+
+    def handler(self, command: str) -> Json:
+        return {"name": _HOOK_NAME, **super().handler(command)}
 
     def obstacles(self, site: Site, file: HookFile) -> list[str]:
-        if Payload(file.content).part("hooksConfig").fields.get("enabled") is not False:
-            return []
-        cause = f"{self.path(site)} turns `hooksConfig.enabled` off"
-        return [f"{cause}, so nothing will fire; remove it"]
+        found, switches = [], Payload(file.content).part("hooksConfig")
+        if switches.fields.get("enabled") is False:
+            cause = f"{self.path(site)} turns `hooksConfig.enabled` off"
+            found.append(f"{cause}, so nothing will fire; remove it")
+        if any(name == _HOOK_NAME or MARK in name for name in switches.texts("disabled")):
+            cause = f"{self.path(site)} lists our hook in `hooksConfig.disabled`"
+            found.append(f"{cause}, so nothing will fire; remove it there")
+        distrust = _distrust(site, site.project) if site.project else ""
+        if distrust == _DO_NOT_TRUST or (distrust and file.own_hooks()):
+            cause = f"Gemini CLI does not trust {site.project}, so no hook runs there"
+            found.append(f"{cause}; start `gemini` in it, and trust the folder")
+        return found
+
+    def skill_roots(self, places: Places, folder: Path) -> Sequence[Root]:
+        users = (user_skills(".agents"), user_skills(".gemini", places.gemini))
+        extensions = [
+            skills_in("plugin", manifest.with_name("skills"), f"plugin:{manifest.parent.name}")
+            for manifest in sorted(places.gemini.glob("extensions/*/gemini-extension.json"))
+        ]
+        return [*project_skills(folder, ".agents", ".gemini"), *users, *extensions]
+
+    def skill_settings(self, places: Places, folder: Path) -> Sequence[Path]:
+        return [*self._settings_files(places, folder), places.gemini / "extensions"]
+
+    def skill_folders(self, folders: Sequence[str]) -> Sequence[str]:
+        return folders[-1:]
+
+    def skill_name(self, way: Way) -> str:
+        return super().skill_name(way) if way.file.count("/") <= 1 else ""
+
+    def switches_off(self, places: Places, folder: Path) -> Callable[[Way], bool]:
+        layers = map(Payload.of_file, self._settings_files(places, folder))
+        names = {n.casefold() for layer in layers for n in layer.part("skills").texts("disabled")}
+        return lambda way: bool(way.skill_names & names)
+
+    def own_command(self, site: Site) -> Path:
+        return self.path(site).with_name("commands") / "ways.toml"
+
+    def _settings_files(self, places: Places, folder: Path) -> list[Path]:
+        return [places.gemini / "settings.json", folder / self.project_file]
+
+
+_DO_NOT_TRUST = "DO_NOT_TRUST"
+
+
+def _distrust(site: Site, project: Path) -> str:
+    """Empty if the folder is trusted. The rule of the nearest folder decides."""
+    security = Payload.of_file(site.places.gemini / "settings.json").part("security")
+    is_asked = security.part("folderTrust").fields.get("enabled") is not False
+    if not is_asked or site.environment.get("GEMINI_CLI_TRUST_WORKSPACE") == "true":
+        return ""
+    rules = Payload.of_file(site.places.gemini / "trustedFolders.json").fields
+    by_folder = {
+        Path(folder).parent if rule == "TRUST_PARENT" else Path(folder): rule
+        for folder, rule in rules.items()
+    }
+    nearest = next((by_folder[f] for f in (project, *project.parents) if f in by_folder), "unasked")
+    return "" if str(nearest).startswith("TRUST_") else str(nearest)

@@ -1,13 +1,14 @@
 """The Host seam: all that the rest of the program may ask of a coding agent."""
 
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
 
 from ways_runtime import registry
 from ways_runtime.hosts.event import Event
-from ways_runtime.library.way import Way
+from ways_runtime.hosts.loading import Instructions
+from ways_runtime.library.way import Root, Way
 from ways_runtime.places import Places
 from ways_runtime.text.safe import SizeLimit
 
@@ -60,14 +61,19 @@ class Host(Protocol):
     loads_itself: Collection[str] = ()
     """The formats of guidance that it gives to the model with no help."""
     skill_tool: str = ""
-    skill_homes: Collection[str] = ()
-    """The tools' folders whose skills that tool can load."""
+    settles_skill_names: bool = True
+    """False if it is a matter of chance which of two skills with one name it loads."""
+    instructions: Instructions = Instructions()
+    can_refuse: bool = True
+    """Whether its reply can keep a tool from running."""
+    reads_outside: bool = True
+    """Whether its agent can read a file outside the project, if only by asking."""
 
     def read(self, payload: bytes, environment: Mapping[str, str]) -> Event | None:
         """None for a payload that is not understood, or of no concern."""
 
     def write(self, event: Event, reply: Reply) -> bytes:
-        """One line, with no line end."""
+        """With no line end at its end."""
 
     def prompt_payload(self, session: str, folder: Path, prompt: str) -> bytes:
         """What the host would send for this prompt."""
@@ -86,11 +92,36 @@ class Host(Protocol):
         """Replace each command of ours with what `renewed` makes of it. Returns the files."""
         return []
 
+    def is_caller(self, payload: bytes, environment: Mapping[str, str]) -> bool:
+        """Whether this host sent a payload that came through the default host's hooks."""
+        return False
+
+    def instructions_for(self, event: Event) -> Instructions:
+        return self.instructions
+
+    def skill_roots(self, places: Places, folder: Path) -> Sequence[Root]:
+        """Where it finds skills, for one folder of a project. The first to have a name wins it."""
+        return ()
+
+    def skill_settings(self, places: Places, folder: Path) -> Sequence[Path]:
+        """The files that `skill_roots` and `switches_off` depend on."""
+        return ()
+
+    def skill_folders(self, folders: Sequence[str]) -> Sequence[str]:
+        """Of the folders from the top to where it started, those whose skills it lists."""
+        return folders[::-1]
+
     def skill_name(self, way: Way) -> str:
-        """What its skill tool knows this skill by. Empty if it does not know it."""
-        if way.skill and way.root.home in self.skill_homes:
-            return way.skill.name
-        return ""
+        """What its skill tool calls a skill that lies in one of its roots. Empty for nothing."""
+        return way.skill.name if way.skill else ""
+
+    def switches_off(self, places: Places, folder: Path) -> Callable[[Way], bool]:
+        """A test for the skills that the user has switched off in this host."""
+        return lambda _: False
+
+    def own_command(self, site: Site) -> Path | None:
+        """The file that gives it a `/ways` command."""
+        return None
 
     def advice(self, site: Site) -> list[str]:
         """How to remove another tool that does the same job, if there is one."""

@@ -2,16 +2,19 @@
 
 import json
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from ways_runtime.hosts import event, their_files
 from ways_runtime.hosts.event import Event
 from ways_runtime.hosts.host import MARK, Hooks, Site
+from ways_runtime.hosts.loading import Instructions, project_skills, skills_in, user_skills
 from ways_runtime.hosts.payload import Payload
 from ways_runtime.hosts.protocol import JsonHost, absolute, history_at_start, patch_edit
 from ways_runtime.hosts.transcript import Transcript, Usage
+from ways_runtime.library.way import Root, Way
+from ways_runtime.places import Places
 from ways_runtime.problems import WaysError
 from ways_runtime.text.safe import SizeLimit
 from ways_runtime.text.said import own_words
@@ -23,8 +26,7 @@ _COMMAND = re.compile(r'^const COMMAND = ("(?:[^"\\]|\\["\\/bfnrt]|\\u[0-9a-f]{4
 def _path(site: Site) -> Path:
     if site.project:
         return their_files.in_project(site.project, f".opencode/{_PLUGIN}")
-    config = Path(site.environment.get("XDG_CONFIG_HOME") or "~/.config").expanduser()
-    return config / "opencode" / _PLUGIN
+    return site.places.opencode / _PLUGIN
 
 
 def _plugin(command: str) -> str:
@@ -60,6 +62,7 @@ def read_event(payload: Payload) -> event.Event | None:
         agent=payload.text("agent_id"),
         tool=payload.text("tool_name"),
         reported_window=payload.window("window"),
+        generation=payload.count("generation") or 1,
     )
 
 
@@ -77,12 +80,17 @@ def _after_tool(payload: Payload) -> event.Result:
 
 def _tool_call(payload: Payload) -> event.ToolCall:
     tool, given, folder = payload.text("tool_name"), payload.part("tool_input"), payload.text("cwd")
-    if tool == "bash" and given.text("command"):
-        return event.Command(given.text("command"), given.text("description"), folder)
-    if tool in ("write", "edit", "multiedit") and given.text("filePath"):
+    # Version 2 has renamed `bash` to `shell`, and `filePath` to `path`.
+    path = given.text("filePath") or given.text("path")
+    if tool in ("bash", "shell") and given.text("command"):
+        runs_in = absolute(given.text("workdir"), folder) if given.text("workdir") else folder
+        return event.Command(given.text("command"), given.text("description"), runs_in)
+    if tool in ("write", "edit", "multiedit") and path:
         written = given.text("content") or given.text("newString")
-        return event.Edit((event.Change(absolute(given.text("filePath"), folder), written),))
-    if tool == "apply_patch":
+        return event.Edit((event.Change(absolute(path, folder), written),))
+    if tool == "read" and path:
+        return event.Read.of(absolute(path, folder), given.count("offset"), given.count("limit"))
+    if tool in ("apply_patch", "patch"):
         return patch_edit(given.text("patchText"), folder)
     return event.OtherTool(tool, given.fields)
 
@@ -103,7 +111,7 @@ class OpenCode(JsonHost):
     # It has no limit of its own, but the user reads what follows a tool's output too.
     limit = SizeLimit(20_000)
     skill_tool = "skill"
-    skill_homes = (".opencode", ".claude", ".agents")
+    settles_skill_names = False
 
     def read(self, payload: bytes, environment: Mapping[str, str]) -> Event | None:
         return read_event(Payload.parse(payload))
@@ -111,6 +119,25 @@ class OpenCode(JsonHost):
     def saved_events(self, transcript: Path) -> Iterator[tuple[int, Event]]:
         """It keeps conversations in a database of its own, and not in files."""
         return iter(())
+
+    def instructions_for(self, event: Event) -> Instructions:
+        if event.generation > 1:
+            return Instructions(("AGENTS.md",), nested_on=("read",))
+        return Instructions(("AGENTS.md", "CLAUDE.md"), True, nested_on=("read",))
+
+    def skill_roots(self, places: Places, folder: Path) -> Sequence[Root]:
+        roots = project_skills(folder, ".opencode", ".agents", ".claude")
+        roots.insert(1, skills_in("project", folder / ".opencode/skill", ".opencode", folder))
+        roots += [skills_in("user", places.opencode / n, ".opencode") for n in ("skills", "skill")]
+        return [*roots, user_skills(".agents"), user_skills(".claude")]
+
+    def skill_name(self, way: Way) -> str:
+        """Version 1 goes by the label and version 2 by the folder, so the two must agree."""
+        label = super().skill_name(way)
+        return label if label == way.source.parent.name else ""
+
+    def own_command(self, site: Site) -> Path:
+        return _path(site).parents[1] / "commands/ways.md"
 
     def hooks(self, site: Site) -> Hooks:
         path = _path(site)

@@ -1,10 +1,15 @@
-"""A hook's payload, or a transcript's row. A field of the wrong type counts as absent."""
+"""A payload, a transcript's row or a host's settings. A field of the wrong type is absent."""
 
 import json
 from collections.abc import Mapping
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
+from ways_runtime.files import read_text
+from ways_runtime.hosts.json_text import JsonText
+from ways_runtime.limits import FILE_BYTES
+from ways_runtime.problems import Problems
 from ways_runtime.text.safe import well_formed
 
 _PLAUSIBLE_WINDOWS = range(1000, 2**40)
@@ -22,6 +27,11 @@ class Payload:
         except (ValueError, RecursionError):
             return cls({})
 
+    @classmethod
+    def of_file(cls, path: Path) -> "Payload":
+        """A host's JSON file, which may have comments. Empty if it cannot be read."""
+        return cls.parse(JsonText(read_text(path, Problems(), FILE_BYTES) or "").plain.encode())
+
     def text(self, key: str) -> str:
         value = self.fields.get(key)
         if not isinstance(value, str):
@@ -36,6 +46,10 @@ class Payload:
         if not isinstance(found, list):
             return []
         return [Payload(_object(item)) for item in found]
+
+    def texts(self, key: str) -> list[str]:
+        found = self.fields.get(key)
+        return [item for item in found if isinstance(item, str)] if isinstance(found, list) else []
 
     def count(self, key: str) -> int:
         value = self.fields.get(key)

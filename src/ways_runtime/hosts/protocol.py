@@ -55,13 +55,15 @@ class SettingsHost(JsonHost):
     event_names: Collection[str]
     timeout = TIMEOUT_SECONDS
     may_have_comments = False
+    is_flat = False
+    """Whether its file has a version, and lists each event's hooks with no groups between."""
     project_file: str
 
     def user_file(self, site: Site) -> Path:
         raise NotImplementedError
 
     def obstacles(self, site: Site, file: HookFile) -> list[str]:
-        raise NotImplementedError
+        return []
 
     def path(self, site: Site) -> Path:
         if site.project is None:
@@ -87,11 +89,16 @@ class SettingsHost(JsonHost):
             their_files.restore(site, self.path(site), file.without_own_hooks().source.text)
 
     def groups(self, command: str) -> dict[str, Json]:
-        hooks = [{"type": "command", "command": command, "timeout": self.timeout}]
-        return {event: {"hooks": hooks} for event in self.event_names}
+        handler = self.handler(command)
+        return dict.fromkeys(self.event_names, handler if self.is_flat else {"hooks": [handler]})
+
+    def handler(self, command: str) -> Json:
+        return {"type": "command", "command": command, "timeout": self.timeout}
 
     def file(self, site: Site) -> HookFile:
-        return HookFile.read(self.path(site), may_have_comments=self.may_have_comments)
+        return HookFile.read(
+            self.path(site), may_have_comments=self.may_have_comments, is_flat=self.is_flat
+        )
 
 
 def saved_events(

@@ -11,6 +11,8 @@ from ways_runtime.files import is_inside
 from ways_runtime.hosts.host import Site
 from ways_runtime.problems import WaysError
 
+_INSIDE_A_TOOLS_FOLDER = ("hooks", "commands", "skills", "ways")
+
 
 def in_project(project: Path, name: str) -> Path:
     path = project / name
@@ -58,10 +60,13 @@ def _create(path: Path, make: Callable[[Path], None]) -> None:
 
 
 def delete(path: Path) -> None:
-    """With the folder, if that leaves it empty."""
+    """With its folder, if that leaves it empty. A tool's own folder may then go too."""
     Path(os.path.realpath(path)).unlink(missing_ok=True)
     with suppress(OSError):
-        path.parent.rmdir()
+        for folder in path.parents[:3]:
+            folder.rmdir()
+            if folder.name not in _INSIDE_A_TOOLS_FOLDER:
+                break
 
 
 def note_original(site: Site, path: Path, left: str) -> None:

@@ -69,6 +69,10 @@ class Transcript:
     def prose_since_human_turn(self) -> str:
         return ""
 
+    def last_prompt(self) -> str:
+        """What the person said last."""
+        return ""
+
     def opening_message(self) -> str:
         """In a subagent's transcript, that is its task."""
         return ""
@@ -115,8 +119,15 @@ class LinesTranscript(Transcript):
     def prose_in(self, row: Payload) -> str:
         raise NotImplementedError
 
-    def is_human_turn(self, row: Payload) -> bool:
+    def human_words(self, row: Payload) -> str:
         raise NotImplementedError
+
+    def is_human_turn(self, row: Payload) -> bool:
+        return bool(self.human_words(row))
+
+    def last_prompt(self) -> str:
+        rows = (row for _, row in self.rows_backwards(self.speech_needles, _PROSE_BYTES))
+        return next((self.human_words(row) for row in rows if self.is_human_turn(row)), "")
 
     @property
     def size(self) -> int:

@@ -12,7 +12,7 @@ from ways_runtime.bundle.bundle import Bundle
 from ways_runtime.bundle.manifest import MANIFEST, file_hash
 from ways_runtime.bundle.recipe import RECIPE, Recipe
 from ways_runtime.bundle.starter import STARTER
-from ways_runtime.embedding.encoder import MULTILINGUAL, WEIGHTS, OnnxEncoder
+from ways_runtime.embedding.encoder import MULTILINGUAL_LANES, TUNED_LANE, WEIGHTS, OnnxEncoder
 from ways_runtime.embedding.vectors import ROWS, Passages, save_examples, save_vectors
 from ways_runtime.install.choices import Choices
 from ways_runtime.install.sources import checked_bundle
@@ -28,7 +28,9 @@ def complete(
     lanes = {
         lane: model
         for lane, model in manifest.lanes.items()
-        if lane != MULTILINGUAL or choices.localized or f"{lane}/{WEIGHTS}" in manifest.files
+        if lane not in MULTILINGUAL_LANES
+        or choices.localized
+        or f"{lane}/{WEIGHTS}" in manifest.files
     }
     left_out = manifest.lanes.keys() - lanes.keys()
     # Only the files that the manifest lists, since only those were checked.
@@ -68,7 +70,9 @@ def _make_vectors(bundle: Bundle, lane: str, home: Path) -> None:
         if way.embeddable
     }
     save_vectors(home / lane, vectors, bundle.manifest.lanes[lane].width)
-    save_examples(home / lane, bundle.tree.ways, encoder)
+    # Only the fitted rule reads examples, and it prefers a tuned lane.
+    if TUNED_LANE.get(lane) not in bundle.rules:
+        save_examples(home / lane, bundle.tree.ways, encoder)
 
 
 def hub_files(recipe: Recipe, models: Path | None) -> dict[str, Path]:

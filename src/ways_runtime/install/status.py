@@ -11,8 +11,11 @@ from typing import Any
 from ways_runtime import registry
 from ways_runtime.bundle.manifest import MANIFEST
 from ways_runtime.bundle.starter import is_starter, starter_id
+from ways_runtime.delivery.client_view import ClientView
+from ways_runtime.delivery.notices import lacks_multilingual_lane, language_advice
 from ways_runtime.delivery.relevance import configured_judge, current_cooldown
 from ways_runtime.delivery.respond import degradations
+from ways_runtime.files import read_text
 from ways_runtime.hooks import processes
 from ways_runtime.hosts.host import Site, host_named
 from ways_runtime.install import hosts
@@ -25,18 +28,17 @@ from ways_runtime.places import Places
 from ways_runtime.problems import BundleError, Problems
 from ways_runtime.project import current_project
 from ways_runtime.registry import OWN_FORMAT
+from ways_runtime.roots import foreign_roots, user_root
 from ways_runtime.settings import KEYS, Settings
 from ways_runtime.store import connections
 from ways_runtime.store.events import recent_errors, timestamp
 from ways_runtime.store.faults import recent_faults
 from ways_runtime.workspace import (
     Workspace,
-    foreign_roots,
     installed_bundle,
     is_trusted,
     named_bundle,
     open_workspace,
-    user_root,
 )
 
 _ERRORS_SHOWN = 10
@@ -49,7 +51,7 @@ def gather_status(environment: Mapping[str, str]) -> Json:
     places, project = Places.of(environment), current_project(environment)
     workspace = open_workspace(places, project, named_bundle(environment))
     settings, library = workspace.settings, workspace.library
-    broken, warnings = [*degradations(workspace)], [*_ignored(workspace, environment)]
+    broken, warnings = [*degradations(workspace, environment)], [*_ignored(workspace, environment)]
     site = Site(places, environment, project.identity)
     broken += _unwritable(places)
     health = hosts.health(site)
@@ -59,6 +61,7 @@ def gather_status(environment: Mapping[str, str]) -> Json:
         # Someone who names a bundle may well start `ways-hook` in a way of their own.
         problems = warnings if named_bundle(environment) else broken
         problems.append("the hooks are not installed; run `ways install`")
+    copies = {copy.source: way for way, of_way in library.copies.items() for copy in of_way}
     status = {
         "project": str(project.folder),
         "bundle": _bundle(workspace, broken),
@@ -72,14 +75,17 @@ def gather_status(environment: Mapping[str, str]) -> Json:
                 "name": tree.root.name,
                 "format": tree.root.format or OWN_FORMAT,
                 "folder": str(tree.root.folder / tree.root.only_file),
-                "ways": sum(way.id != CORE_ID for way in tree.ways),
+                "ways": sum(way.id != CORE_ID and way.source not in copies for way in tree.ways),
             }
             for tree in library.trees
             if tree.ways or not tree.root.format
         ],
+        "documents": _documents(workspace),
+        "not_offered": _not_offered(workspace, [name for name in health if health[name].files]),
         "config": str(places.config_file),
         "not_read": unread_files(workspace),
         "shadowed": [{"way": way.id, "source": str(way.source)} for way in library.shadowed],
+        "copies": [{"way": way, "source": str(source)} for source, way in copies.items()],
         "waiting_to_be_embedded": _waiting(workspace, warnings),
         "settings": {
             key: {
@@ -89,11 +95,29 @@ def gather_status(environment: Mapping[str, str]) -> Json:
             }
             for key in KEYS
         },
-        **_from_store(workspace, broken),
+        **_from_store(workspace, environment, broken),
         "agent_ways": host_named().advice(site),
     }
     broken = list(dict.fromkeys(broken))
     return {**status, "broken": broken, "problems": [*broken, *dict.fromkeys(warnings)]}
+
+
+def _documents(workspace: Workspace) -> Json:
+    documents = workspace.library.documents
+    return {
+        "files": list(documents.files),
+        "sections": len(documents.sections),
+        "left_out": dict(sorted(documents.left_out.items())),
+    }
+
+
+def _not_offered(workspace: Workspace, served: Sequence[str]) -> Json:
+    """By host, the skills that the hook does not point at there, each with the reason."""
+    found = {}
+    for name in served or [registry.DEFAULT_HOST]:
+        host = host_named(name)
+        found[name] = ClientView(workspace, host, host.instructions, os.getcwd()).unavailable
+    return {name: skills for name, skills in found.items() if skills}
 
 
 def _unwritable(places: Places) -> Iterator[str]:
@@ -165,6 +189,8 @@ def _ignored(workspace: Workspace, environment: Mapping[str, str]) -> Iterator[s
     for way in untrusted:
         if settings.pause and any(triggers.pauses for triggers in way.all_triggers):
             yield f"{way.id} only advises, since an untrusted project pauses no call; {trust}"
+    if lacks_multilingual_lane(workspace) and places.language_seen.exists():
+        yield language_advice(read_text(places.language_seen, Problems()) or "CODE")
     yield from _searches_cut_short(workspace)
     yield from workspace.library.warning_summaries()
     for tree in workspace.library.trees:
@@ -186,7 +212,8 @@ def _is_private(folder: Path) -> bool:
 
 def embedding_progress(workspace: Workspace) -> tuple[int, str]:
     """How many ways wait, and a sentence on that."""
-    waiting = workspace.scanner.readiness().waiting
+    vectors = workspace.scanner.vectors
+    waiting = vectors.warm_up(lambda: True, only_cached=True).waiting if vectors else 0
     total = sum(way.embeddable for way in workspace.scanner.ways)
     return waiting, (
         f"{total - waiting} of {total} ways are embedded, and the rest match by regex alone; the "
@@ -214,15 +241,15 @@ def _searches_cut_short(workspace: Workspace) -> Iterator[str]:
             yield f"the search for `{pattern}` was too long, and counts as no file; name its folder"
 
 
-def _from_store(workspace: Workspace, problems: list[str]) -> Json:
+def _from_store(workspace: Workspace, environment: Mapping[str, str], problems: list[str]) -> Json:
     places = workspace.places
     errors = [
         (at, text.split("\n")[0]) for at, text in recent_faults(places.fault_log, _ERRORS_SHOWN)
     ]
     gate: Json = {"mode": "off"}
-    judge = configured_judge(workspace)
+    judge = configured_judge(workspace, environment)
     if judge:
-        gate = {"mode": workspace.settings.gate_mode, "model": judge.model, "url": judge.base_url}
+        gate = {"mode": workspace.settings.gate_mode, "model": judge.model, "url": judge.address}
     try:
         connections.check_sqlite(places.store)
         with connections.inspected(places.store) as database:

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Self
@@ -69,16 +70,16 @@ class ForeignFile:
     def has(self, key: str) -> bool:
         return bool(self.document.content.get(key))
 
-    def globs(self, key: str, *, names_at_any_depth: bool = True) -> Pattern | None:
-        """A bad glob costs only itself."""
+    def globs(self, key: str, dialect: Callable[[str], str] = str) -> Pattern | None:
+        """`dialect` spells a glob of that tool as ours. A bad glob costs only itself."""
         good = []
         for glob in self.document.content.get(key, ()):
             with self.problems.catching(self.document.at(key), f"`{key}`", "bad glob"):
                 globs_pattern([glob])
-                good.append(glob)
+                good.append(dialect(glob))
         if not good:
             return None
-        return globs_pattern(good, names_at_any_depth=names_at_any_depth)
+        return globs_pattern(good)
 
     def always(self) -> Way:
         return replace(self.way, state=StateTrigger("session-start"))

@@ -19,7 +19,7 @@ REGEX_KEYS = ("pattern", "commands", "files", "content", "tools")
 KNOWN_KEYS = (
     *("description", "vocabulary", *REGEX_KEYS, "globs", "action"),
     *("pattern_strict", "pattern_keep", "scope", "when", "trigger", "threshold", "path"),
-    *("refire", "macro", "requires", "scan_exclude"),
+    *("refire", "macro", "requires", "scan_exclude", "tool_name", "tool_event"),
 )
 # These two include the other formats' keys.
 _TEXT_KEYS = ("description", "vocabulary", "when_to_use", *REGEX_KEYS)
@@ -27,7 +27,9 @@ _GLOB_KEYS = ("globs", "paths", "applyto")
 
 _HEAD_BYTES = 4096
 _ONLY_IN_A_WAY = re.compile(
-    rb"^(vocabulary|pattern|commands|files|trigger|refire|macro|action|content)[ \t]*:",
+    rb"^(vocabulary|pattern|commands|files|refire|macro|action|content)[ \t]*:"
+    # Some skills have a `trigger` too, which names a command.
+    rb"|^trigger[ \t]*:[ \t\"']*(session-start|context-threshold|file-exists)",
     re.MULTILINE | re.I,
 )
 _FENCE = re.compile(r"\s*-{3,}\s*")

@@ -23,17 +23,35 @@ def split_list(text: str, comma: str = ",") -> list[str]:
     return list(filter(None, (item.strip().strip("\"'“”‘’").strip() for item in items)))
 
 
-def globs_pattern(globs: Sequence[str], *, names_at_any_depth: bool = True) -> Pattern:
+def as_in_gitignore(glob: str) -> str:
+    """Claude Code drops a closing `/**`, and whatever a glob matches may be a folder."""
+    sign, glob = _sign_apart(glob)
+    glob = glob.removesuffix("/**") or "**"
+    start = "" if "/" in glob.rstrip("/") else "**/"
+    return f"{sign}{start}{glob.rstrip('/')}{{,/**}}"
+
+
+def as_in_vs_code(glob: str) -> str:
+    """A relative glob may start in any folder."""
+    sign, glob = _sign_apart(glob)
+    return sign + (glob if glob.startswith(("/", "**")) else f"**/{glob.removeprefix('./')}")
+
+
+def _sign_apart(glob: str) -> tuple[str, str]:
+    """The `!` of a glob that leaves files out, and the rest. `!(` opens a group."""
+    sign = "!" * (glob.startswith("!") and not glob.startswith("!("))
+    return sign, glob.removeprefix(sign)
+
+
+def globs_pattern(globs: Sequence[str]) -> Pattern:
     """It matches a path that one of the globs does, and that none after a `!` does."""
-    wanted, unwanted = [], []
+    wanted, unwanted = list[str](), list[str]()
     for glob in globs:
         if "${" in glob:
             cause = f"`{glob}` holds an editor's variable, which has no value here"
             raise InvalidError(cause, "write the path itself")
-        if glob.startswith("!") and not glob.startswith("!("):
-            unwanted.append(_regex(glob[1:], names_at_any_depth))
-        else:
-            wanted.append(_regex(glob, names_at_any_depth))
+        sign, rest = _sign_apart(glob)
+        (unwanted if sign else wanted).append(_regex(rest))
     exceptions = "".join(f"(?!{regex})" for regex in unwanted)
     return Pattern.parse(f"^{exceptions}(?:{'|'.join(wanted) or '.*'})$")
 
@@ -60,7 +78,7 @@ def _closes_early(inner: str) -> bool:
     return "]" in inner.partition("[")[0]
 
 
-def _regex(glob: str, names_at_any_depth: bool) -> str:
+def _regex(glob: str) -> str:
     # Few libraries have a glob, and a bundle's are translated already.
     from wcmatch._wcparse import PatternLimitException
     from wcmatch.glob import BRACE, DOTGLOB, EXTGLOB, FORCEUNIX, GLOBSTAR, translate
@@ -70,7 +88,7 @@ def _regex(glob: str, names_at_any_depth: bool) -> str:
     is_bare_name = "/" not in glob.rstrip("/")
     # People write `**.kt` for any depth, and a space after the comma in `{ts, tsx}`.
     glob = re.sub(r"\*{2,}+(?=[^/])", "**/*", glob.removeprefix("./").strip("/")).replace(", ", ",")
-    if is_bare_name and names_at_any_depth:
+    if is_bare_name:
         glob = f"**/{glob}"
     may_be_a_folder = "*" not in glob.rpartition("/")[2]
     try:

@@ -33,6 +33,9 @@ class Keys:
 
     def triggers(self) -> Triggers:
         when = self._conditions()
+        # agent-ways names a tool apart from the events at which it counts.
+        named_tool = self._read("tool_name", _whole_names, warning=None)
+        waits = "pretooluse" not in str(self._document.content.get("tool_event", "")).lower()
         return Triggers(
             pattern=self._read("pattern", Pattern.parse, warning=None),
             strict=bool(self._read("pattern_strict", values.boolean)),
@@ -40,7 +43,8 @@ class Keys:
             files=self._read("files", _any_of, warning=None),
             globs=self._read("globs", globs_pattern, warning=None),
             content=self._read("content", Pattern.parse, warning=None),
-            tools=self._read("tools", _any_of, warning=None),
+            tools=self._read("tools", _any_of, warning=None) or (None if waits else named_tool),
+            finished_tools=named_tool if waits else None,
             pauses=self._read("action", partial(values.choice, options=_ACTIONS)) == "pause",
             scopes=self._scopes(),
             when_project=when.get("project"),
@@ -136,6 +140,10 @@ def _any_of(written: str) -> Pattern:
     if not is_list:
         return Pattern.parse(written)
     return Pattern.parse("|".join(f"(?:{Pattern.parse(item).source})" for item in items))
+
+
+def _whole_names(written: object) -> Pattern:
+    return Pattern.parse(f"^(?:{'|'.join(values.names(written))})$")
 
 
 def _percentage(value: object) -> float:

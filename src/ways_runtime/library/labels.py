@@ -1,20 +1,26 @@
 """Labelled prompts: calibration probes, turns, and the golden sidecars."""
 
 import hashlib
+import re
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 from ways_runtime import values
 from ways_runtime.files import Row, read_rows
+from ways_runtime.library.documents.sections import ID_PREFIX
 from ways_runtime.library.tree import Tree
 from ways_runtime.library.way import GOLDEN, GOLDEN_NONE, fold_name, sidecar_names
 from ways_runtime.limits import FILE_BYTES
-from ways_runtime.problems import InvalidError, Location, Problems, suggest
+from ways_runtime.problems import InvalidError, Location, Problems, nearest, suggest
 
 SURFACES = ("prompt", "task", "bash", "file", "tool")
 SPLITS = ("train", "validation", "test")
+# What a turn does, whatever its subject. docs/fire-rule.md says what each means.
+ACTS = ("fault", "request", "question", "refusal", "paste", "steering")
+_MOST_SUGGESTED = 6
 
 
 @dataclass(frozen=True)
@@ -23,6 +29,14 @@ class Probe:
     way: str
     label: bool
     lang: str
+
+
+class Lines(NamedTuple):
+    """A passage of a document, by its first and last line."""
+
+    path: str
+    first: int
+    last: int
 
 
 @dataclass(frozen=True)
@@ -39,6 +53,14 @@ class Turn:
     lang: str = "en"
     split: str = "train"
     conversation: str = ""
+    next: str = ""
+    """The agent's first words after the prompt."""
+    acts: tuple[str, ...] = ()
+    files: tuple[str, ...] = ()
+    """Those that the work touches."""
+    needs: tuple[tuple[Lines, ...], ...] = ()
+    """What `expect` asks of the documents. Any one passage of a need meets it."""
+    allowed_lines: tuple[Lines, ...] = ()
     at: Location = field(default=Location(Path()), compare=False)
 
     @property
@@ -47,14 +69,15 @@ class Turn:
 
 
 _PROBE_KEYS = Probe.__dataclass_fields__.keys()
-_TURN_KEYS = Turn.__dataclass_fields__.keys() - {"at"}
+_TURN_KEYS = Turn.__dataclass_fields__.keys() - {"at", "needs", "allowed_lines"}
 
 
 class WayNames:
     """Resolves an id as people type it: in any letter case, with either slash."""
 
-    def __init__(self, ids: Iterable[str]) -> None:
-        self._ids = set(ids)
+    def __init__(self, ids: Iterable[str], families: Iterable[str] = ()) -> None:
+        """`families` end in `*`, and are meant only by what does too."""
+        self._ids = {*ids, *families}
         self._by_folded = {fold_name(way): way for way in self._ids}
 
     def __contains__(self, way: str) -> bool:
@@ -72,6 +95,32 @@ class WayNames:
             remedy = suggest(way, self._ids, "use the way's folder, relative to the root")
             raise InvalidError(f"no way has the id `{way}`", remedy)
         return way
+
+    def meant(self, written: str) -> str:
+        """As `known`, but an id's end, or any part of it, will do if no other id has it."""
+        way = self.spelled(written)
+        if way in self._ids:
+            return way
+        part = fold_name(way)
+        ids = {k: v for k, v in self._by_folded.items() if k.endswith("*") == part.endswith("*")}
+        by_end = [name for name in ids if name.endswith((f"/{part}", f"#{part}"))]
+        # A short name is a way's before it is that of some heading in a document.
+        of_ways = [name for name in by_end if not name.startswith(ID_PREFIX)]
+        by_part = (name for name in ids if part and part in name)
+        fitting = sorted(ids[name] for name in of_ways or by_end or by_part)
+        if len(fitting) == 1:
+            return fitting[0]
+        if fitting:
+            listed = ", ".join(fitting[:_MOST_SUGGESTED]) + ", …" * (len(fitting) > _MOST_SUGGESTED)
+            raise InvalidError(f"`{way}` fits {len(fitting)} ids", f"name one of {listed}")
+        by_last_part = {re.split("[/#]", name)[-1]: ids[name] for name in ids}
+        close = (
+            ids.get(nearest(part, ids) or ""),
+            by_last_part.get(nearest(part, by_last_part) or ""),
+        )
+        guesses = " or ".join(f"`{guess}`" for guess in dict.fromkeys(close) if guess)
+        remedy = f"did you mean {guesses}?" if guesses else "`ways list` has them all"
+        raise InvalidError(f"no way has the id `{way}`", remedy)
 
 
 def read_probes(
@@ -127,6 +176,8 @@ def _golden_turn(row: Row, names: WayNames, expect: list[str]) -> Turn:
 
 def _turn(row: Row, names: WayNames) -> Turn:
     def ids(value: object) -> tuple[str, ...]:
+        if isinstance(value, list):
+            value = [item for item in value if not isinstance(item, list | dict)]
         return tuple(dict.fromkeys(map(names.spelled, values.names(value))))
 
     row.refuse_typos(_TURN_KEYS)
@@ -152,8 +203,32 @@ def _turn(row: Row, names: WayNames) -> Turn:
         lang=_language(row),
         split=row.optional("split", partial(values.choice, options=SPLITS), usual_split),
         conversation=conversation,
+        next=row.optional("next", values.text, ""),
+        acts=row.optional("acts", _acts, ()),
+        files=row.optional("files", values.texts, ()),
+        needs=row.required("expect", _needs),
+        allowed_lines=sum(_needs(row.fields.get("allow")), ()),
         at=row.at,
     )
+
+
+def _acts(value: object) -> tuple[str, ...]:
+    return tuple(values.choice(name, ACTS) for name in values.names(value))
+
+
+def _needs(value: object) -> tuple[tuple[Lines, ...], ...]:
+    """Of a list's items, those that are a passage or a list of passages, and not an id."""
+    items = value if isinstance(value, list) else []
+    needs = ([item] if isinstance(item, dict) else item for item in items)
+    return tuple(tuple(map(_lines, need)) for need in needs if isinstance(need, list))
+
+
+def _lines(passage: object) -> Lines:
+    match passage:
+        case {"path": str(path), "lines": [int(first), int(last)]}:
+            return Lines(path, first, last)
+    remedy = 'write it as {"path": "docs/testing.md", "lines": [40, 58]}'
+    raise InvalidError(f"{passage!r} is not a passage", remedy)
 
 
 def split_of(prompt: str) -> str:

@@ -42,10 +42,6 @@ class Reader(Protocol):
         """Where its own tools keep this format, strongest first."""
         return ()
 
-    def settings_files(self, places: Places, project: Path) -> Sequence[Path]:
-        """The files that `roots` depends on."""
-        return ()
-
 
 def reader_named(name: str) -> Reader:
     reader: Reader = registry.load(registry.READERS[name])()

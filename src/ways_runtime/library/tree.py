@@ -3,7 +3,6 @@
 import math
 import threading
 import time
-import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -13,7 +12,15 @@ from ways_runtime.files import Stamp, size_in, stamp
 from ways_runtime.library.examples import examples_file, read_examples, with_examples
 from ways_runtime.library.reader import Group, Reader, groups_of, reader_named
 from ways_runtime.library.walk import Folder, Walker
-from ways_runtime.library.way import EXAMPLES, GOLDEN, GOLDEN_NONE, Example, Root, Way
+from ways_runtime.library.way import (
+    EXAMPLES,
+    GOLDEN,
+    GOLDEN_NONE,
+    Example,
+    Root,
+    Way,
+    way_of_lessons,
+)
 from ways_runtime.limits import FILE_BYTES, LIBRARY_WAYS, PROJECT_ROOT_BYTES
 from ways_runtime.problems import Location, Problems
 
@@ -185,5 +192,5 @@ def _read_group(group: Group, folder: Path, part: Tree) -> None:
             remedy = f"rename it to {examples_file(ways[0].source).name}"
             part.problems.warn("orphan sidecar", Location(path), "no way has this name", remedy)
         else:
-            way = unicodedata.normalize("NFC", folder.relative_to(part.root.folder).as_posix())
+            way = way_of_lessons(folder.relative_to(part.root.folder).as_posix())
             part.lessons[way] = part.lessons.get(way, ()) + read_examples(path, part.problems)

@@ -2,16 +2,19 @@
 
 import hashlib
 import json
+import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
+from typing import Self
 
 from ways_runtime.library.pattern import Pattern
 from ways_runtime.problems import Location
 from ways_runtime.project import Project
 from ways_runtime.registry import OWN_FORMAT
+from ways_runtime.text.chunk import text_digest
 from ways_runtime.text.excerpt import with_response
 from ways_runtime.text.overlap import TermCounts
 
@@ -41,8 +44,15 @@ def sidecar_names(guidance: Path, suffix: str) -> list[str]:
     return [fold_name(stem + suffix) for stem in (sidecar_stem(guidance.name), guidance.stem)]
 
 
+CORE_ROOT = "core"
+# The name of the root that stands in for the bundle's, in the repository that builds it.
+LIBRARY_ROOT = "library"
 # No folder can have this id, since a way's id never holds its file's name.
 CORE_ID = "core.md"
+_SUBJECT_CHARS = 300
+_LEADING_DOT = "%2E"
+# In the `/ways` command or skill that we write, which is no guidance to match.
+OWN_COMMAND_MARK = "written by ways-runtime, and removed by `ways uninstall`"
 MACRO = "macro.sh"
 POSTCHECK = "postcheck.sh"
 
@@ -64,6 +74,10 @@ class Root:
     """The names of what its owner has switched off."""
     layer: str = ""
     """For a project's root, the subfolder that it belongs to. Its paths start from there."""
+
+    @property
+    def is_bundled(self) -> bool:
+        return self.name in (CORE_ROOT, LIBRARY_ROOT)
 
     def folder_in(self, project: Project) -> Path:
         """Where its ways' scripts run, and their conditions look for files."""
@@ -111,6 +125,8 @@ class Triggers:
     globs: Pattern | None = None
     content: Pattern | None = None
     tools: Pattern | None = None
+    finished_tools: Pattern | None = None
+    """As `tools`, but only once the tool has run."""
     pauses: bool = False
     scopes: tuple[str, ...] = ()
     when_project: str | None = None
@@ -124,6 +140,7 @@ class Triggers:
     def regexes(self) -> dict[str, Pattern]:
         named = {"pattern": self.pattern, "commands": self.commands, "files": self.files}
         named |= {"globs": self.globs, "content": self.content, "tools": self.tools}
+        named["tool_name"] = self.finished_tools
         return {key: pattern for key, pattern in named.items() if pattern}
 
 
@@ -174,12 +191,24 @@ class Way:
     """What another format's description says that it is not for."""
     format: str = OWN_FORMAT
     skill: Skill | None = None
+    sets_refire: bool = False
+    """Otherwise a way of the usual `refire` waits twice as long each time that it returns."""
     places: Mapping[str, Location] = field(default_factory=dict, compare=False)
     """Of each frontmatter key, for messages. The check's keys begin `check.`."""
 
     @cached_property
     def source(self) -> Path:
         return self.root.folder / self.file
+
+    @property
+    def is_bundled(self) -> bool:
+        """A bundle's way gives way to the project's and the user's guidance."""
+        return self.root.is_bundled
+
+    @property
+    def is_for_one_folder(self) -> bool:
+        """A subfolder's guidance, with no globs that would keep it to that folder anyway."""
+        return bool(self.root.layer) and not self.triggers.globs
 
     @property
     def embeddable(self) -> bool:
@@ -189,6 +218,11 @@ class Way:
     def aliases(self) -> tuple[Alias, ...]:
         """The English anchor, then the locales."""
         return (Alias("en", self.description, self.vocabulary), *self.locales)
+
+    @property
+    def subject(self) -> str:
+        """What it is about, in few words."""
+        return self.aliases[0].text.strip() or self.body[:_SUBJECT_CHARS]
 
     @cached_property
     def all_examples(self) -> tuple[Example, ...]:
@@ -220,6 +254,11 @@ class Way:
         texts = json.dumps([[alias.text for alias in self.aliases], self.body])
         return hashlib.sha256(texts.encode()).hexdigest()[:24]
 
+    @cached_property
+    def body_digest(self) -> str:
+        """The same for two copies of one text."""
+        return text_digest(self.body)
+
     # A way outlives many indexes of its library, so each of these is counted only once.
 
     @cached_property
@@ -235,7 +274,7 @@ class Way:
     def example_terms(self) -> TermCounts:
         return TermCounts.of(*(example.prompt for example in self.examples if example.fires))
 
-    def taught(self, examples: Iterable[Example]) -> "Way":
+    def taught(self, examples: Iterable[Example]) -> Self:
         """Where two examples have the same words, the later one holds."""
         by_words = {
             (example.prompt, example.response): example for example in (*self.examples, *examples)
@@ -249,6 +288,15 @@ class Way:
 
     def at(self, key: str = "") -> Location:
         return self.places.get(key, Location(self.source))
+
+
+def lesson_folder(way: str) -> str:
+    """Where a root keeps examples for another root's way. No folder's name may open with a dot."""
+    return re.sub(r"(?:^|(?<=/))\.", _LEADING_DOT, way)
+
+
+def way_of_lessons(folder: str) -> str:
+    return unicodedata.normalize("NFC", folder).replace(_LEADING_DOT, ".")
 
 
 def ancestors(way: str) -> Iterator[str]:

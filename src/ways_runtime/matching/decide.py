@@ -60,17 +60,16 @@ def decide(
     evidence: Evidence,
     thresholds: Thresholds,
     shown: Collection[str] = (),
-    *,
-    lists_all_ways: bool = True,
+    lists_from: float | None = None,
 ) -> list[Candidate]:
     """`shown` are the ways that this agent already has, whose children get a boost.
 
-    Without `lists_all_ways`, ways that cannot come close are left out. That changes no fire, and
-    keeps a scan's cost from growing with the library.
+    With `lists_from`, less likely ways that cannot come close are left out. That changes no fire,
+    and keeps a scan's cost from growing with the library.
     """
     indexes: Iterable[int] = range(len(evidence.ways))
-    if not lists_all_ways:
-        indexes = _contenders(evidence, thresholds)
+    if lists_from is not None:
+        indexes = _contenders(evidence, thresholds, lists_from)
     fired: dict[str, Candidate] = {}
     others = []
     for index in sorted(indexes, key=lambda index: tree_order(evidence.ways[index].id)):
@@ -82,11 +81,11 @@ def decide(
     return [*showing_order(fired.values()), *sorted(others, key=_closest_first)]
 
 
-def _contenders(evidence: Evidence, thresholds: Thresholds) -> Iterable[int]:
+def _contenders(evidence: Evidence, thresholds: Thresholds, lists_from: float) -> Iterable[int]:
     lowest = min(thresholds.fire, thresholds.boosted) - thresholds.near_miss_margin
     indexes = {*evidence.hits, *(evidence.late.admitted if evidence.late else ())}
     for probabilities in evidence.probabilities.values():
-        indexes.update(np.flatnonzero(probabilities >= lowest).tolist())
+        indexes.update(np.flatnonzero(probabilities >= min(lowest, lists_from)).tolist())
     return indexes
 
 

@@ -1,7 +1,7 @@
 """What the rule decided, with the numbers that explain it."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 from ways_runtime.problems import Fault
@@ -9,6 +9,8 @@ from ways_runtime.problems import Fault
 Tier = Literal["late-interaction", "single-vector", "fitted", "keyword-only"]
 Outcome = Literal[
     "fired",
+    "pointed",
+    "displaced",
     "keyword-gated",
     "near-miss",
     "not-admitted",
@@ -42,6 +44,8 @@ class Candidate:
     """Under the fitted rule, each feature's part of the logit."""
     example: Mapping[str, object] | None = None
     """The way's closest example: its `prompt`, whether it `fires`, and its `cosine`."""
+    lines: tuple[int, int] | None = None
+    """A section's first and last line in `source`."""
 
     @property
     def fired(self) -> bool:
@@ -55,7 +59,7 @@ class Candidate:
 class Decision:
     tier: Tier
     candidates: Sequence[Candidate] = ()
-    """Those that fired, in showing order, then the others, closest first."""
+    """Those that fired, in showing order, then pointers, then the others, closest first."""
     surface: str = ""
     """The text that was embedded."""
     checks: Mapping[str, float] = field(default_factory=dict)
@@ -67,9 +71,31 @@ class Decision:
     def fired(self) -> list[str]:
         return [candidate.way for candidate in self.candidates if candidate.fired]
 
+    @property
+    def pointed(self) -> list[str]:
+        return [candidate.way for candidate in self.candidates if candidate.outcome == "pointed"]
+
+    def joined(self, second_look: "Decision") -> "Decision":
+        """Both looks at one prompt: whatever either of them offers is offered."""
+        candidates = {candidate.way: candidate for candidate in self.candidates}
+        for later in second_look.candidates:
+            if later.way not in candidates or _standing(later) < _standing(candidates[later.way]):
+                candidates[later.way] = later
+        in_order = sorted(candidates.values(), key=_standing)
+        return replace(self, candidates=in_order, faults=(*self.faults, *second_look.faults))
+
     def as_json(self) -> dict[str, Any]:
         candidates = [candidate.as_json() for candidate in self.candidates]
-        return {"tier": self.tier, "fired": self.fired, "candidates": candidates}
+        return {
+            "tier": self.tier,
+            "fired": self.fired,
+            "pointed": self.pointed,
+            "candidates": candidates,
+        }
+
+
+def _standing(candidate: Candidate) -> int:
+    return {"fired": 0, "pointed": 1}.get(candidate.outcome, 2)
 
 
 def _plain(value: Any) -> Any:

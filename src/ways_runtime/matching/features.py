@@ -8,19 +8,43 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
+from numpy.typing import NDArray
 
-from ways_runtime.bundle.numbers import Scorer
-from ways_runtime.embedding.encoder import MULTILINGUAL, Floats
+from ways_runtime.bundle.manifest import sigmoid
+from ways_runtime.bundle.numbers import Head, Scorer
+from ways_runtime.embedding.encoder import MULTILINGUAL_LANES, Floats
 from ways_runtime.embedding.stacks import Embedded
 from ways_runtime.library.examples import same_words
+from ways_runtime.library.labels import ACTS
 from ways_runtime.matching.rule import Case
-from ways_runtime.matching.turn_texts import TurnTexts, asked_for
+from ways_runtime.matching.turn_texts import TurnTexts, without_file_names
 from ways_runtime.text.excerpt import with_response
 from ways_runtime.text.said import clip
+from ways_runtime.text.words import terms
+
+FROM_EXAMPLES = ("centre", "closest_example", "example_words", "counter_example", "example_count")
 
 # A counter-example starts to count when it is this nearly as close as anything for the way.
 _COUNTER_MARGIN = 0.05
-FROM_EXAMPLES = ("centre", "closest_example", "example_words", "counter_example", "example_count")
+# Below this, a way has lost, and by how much says nothing more.
+_LOWEST_LEAD = -8
+# In a far larger library, thousands of faint claims would add up to outweigh the right way's.
+_MOST_RIVALS = 100
+_USUAL_RIVALS = 60
+# Large enough that what a person has taught overrules whatever was fitted.
+_TAUGHT_WEIGHT = 20
+
+
+class ActReader:
+    """Tells from a text's vector what kind of turn it is, whatever its subject."""
+
+    def __init__(self, heads: Mapping[str, Head]) -> None:
+        self._weights = np.array([heads[act].weights for act in ACTS], np.float32)
+        self._biases = np.array([heads[act].bias for act in ACTS])
+
+    def of_texts(self, vectors: Floats) -> dict[str, Floats]:
+        """For each act, its probability in each text."""
+        return dict(zip(ACTS, sigmoid(vectors @ self._weights.T + self._biases).T, strict=True))
 
 
 @dataclass(frozen=True)
@@ -28,9 +52,12 @@ class Comparison:
     texts: TurnTexts
     similarities: Mapping[str, Floats]
     """Each is texts by ways. Those that come from examples are 0 for a way that has none."""
+    acts: Mapping[str, Floats]
     keyword: Floats
     taught: Floats
     """1 where the turn is word for word an example of the way, and -1 for a counter-example."""
+    of_other_tools: Floats
+    goes_first: NDArray[np.bool_]
 
     def without_examples(self) -> "Comparison":
         nothing = np.zeros_like(self.similarities["words"])
@@ -42,7 +69,7 @@ class Comparison:
 
 
 def compare(
-    case: Case, texts: TurnTexts, vectors: Floats, embedded: Embedded, lane: str
+    case: Case, texts: TurnTexts, vectors: Floats, embedded: Embedded, lane: str, acts: ActReader
 ) -> Comparison:
     """`vectors` are those of `texts.all`."""
     in_play = case.in_play
@@ -52,8 +79,8 @@ def compare(
     )
     closest = np.fmax(profile, positive)
     counts = embedded.positives.counts[in_play.columns]
-    asked = [asked_for(text) for text in texts.all]
-    wording = in_play.bodies_and_locales if lane == MULTILINGUAL else in_play.bodies
+    asked = [terms(without_file_names(text)) for text in texts.all]
+    wording = in_play.bodies_and_locales if lane in MULTILINGUAL_LANES else in_play.bodies
     similarities = {
         "profile": profile,
         "words": np.array([wording.scores(text) for text in asked]),
@@ -63,9 +90,17 @@ def compare(
         "example_words": np.array([in_play.examples.scores(text) for text in asked]) * (counts > 0),
         "counter_example": np.fmax(negative - closest + _COUNTER_MARGIN, 0),
         # More examples give a closer one by chance alone, which this lets the fit take off again.
-        "example_count": np.broadcast_to(np.log1p(counts), profile.shape),
+        "example_count": np.log1p(counts)[None].repeat(len(vectors), axis=0),
     }
-    return Comparison(texts, similarities, _keywords_asked_for(case), _taught(case))
+    return Comparison(
+        texts,
+        similarities,
+        acts.of_texts(vectors),
+        _keywords(case),
+        _taught(case),
+        in_play.of_other_tools,
+        in_play.goes_first,
+    )
 
 
 def _taught(case: Case) -> Floats:
@@ -80,22 +115,14 @@ def _taught(case: Case) -> Floats:
     return taught
 
 
-def _keywords_asked_for(case: Case) -> Floats:
+def _keywords(case: Case) -> Floats:
+    """1 for each way whose `pattern` hit outside a file's name."""
     keyword = np.zeros(len(case.in_play.ways))
     if case.hits:
-        asked = asked_for(clip(case.query.words))
+        asked = without_file_names(clip(case.query.words))
         for way, hit in case.hits.items():
             keyword[way] = hit.text in asked
     return keyword
-
-
-# Below this, a way has lost, and by how much says nothing more.
-_LOWEST_LEAD = -8
-# The rule is fitted on libraries of about this size. In a far larger one, thousands of faint
-# claims would add up to outweigh the right way's.
-_MOST_RIVALS = 100
-# Large enough that what a person has taught overrules whatever was fitted.
-_TAUGHT_WEIGHT = 20
 
 
 def affinities(comparison: Comparison, weights: Mapping[str, float], rival: float) -> Floats:
@@ -108,26 +135,58 @@ def affinities(comparison: Comparison, weights: Mapping[str, float], rival: floa
 
 def features(comparison: Comparison, affinity: Floats) -> dict[str, Floats | float]:
     """Each is one value a way, or one for the whole turn."""
-    texts = comparison.texts
+    texts, acts = comparison.texts, comparison.acts
     odds = np.exp(affinity)
-    field = _strongest(odds).sum(axis=1, keepdims=True)
+    field, rivals = _rivalry(odds, comparison.goes_first)
     shares = odds / (field + 1)
     leads = np.log(shares).clip(_LOWEST_LEAD)
-    # The exchange is the last row. Where there is none, this 0 cancels whatever is last instead.
-    answers = float(bool(texts.exchange))
-    unclaimed = 1 / (field[0, 0] + 1)
-    return {
+    said = 1 + len(texts.statements)
+    first_look = said + bool(texts.exchange)
+    # Where there is no exchange, this 0 cancels the row that would have been its.
+    answers, exchange = float(bool(texts.exchange)), first_look - 1
+    sentence_share = shares[:said].max(axis=0)
+    sentences = math.log(max(len(texts.statements), 1))
+    field_share = odds[0] / np.maximum(field[0], 1e-12)
+    best_lead = leads[:first_look].max(axis=0)
+    asks = np.maximum(acts["request"], acts["fault"])[:said, None]
+    refused = acts["refusal"][odds[:said].argmax(axis=0)]
+    no_examples = (comparison.similarities["example_count"][0] == 0).astype(float)
+    values: dict[str, Floats | float] = {
         "request_share": shares[0],
         "request_lead": leads[0],
-        "field_share": odds[0] / max(field[0, 0], 1e-12),
-        "sentence_share": shares[: 1 + len(texts.statements)].max(axis=0),
-        "exchange_share": answers * unclaimed * shares[-1],
-        "exchange_gain": answers * (leads[-1] - leads[0]),
+        "field_share": field_share,
+        "sentence_share": sentence_share,
+        "sentences": sentences,
+        "exchange_share": answers * shares[exchange] / (field[0] + 1),
+        "exchange_gain": answers * (leads[exchange] - leads[0]),
         "answers": answers,
-        "best_lead": leads.max(axis=0),
+        "best_lead": best_lead,
         "keyword": comparison.keyword,
-        "sentences": math.log(max(len(texts.statements), 1)),
+        "asked_share": (asks * shares[:said]).max(axis=0),
+        "stray_share": sentences * (sentence_share - shares[0]),
+        "refused": refused,
+        "refused_keyword": refused * comparison.keyword,
+        "fault_share": acts["fault"][0] * field_share,
+        **{act: float(acts[act][0]) for act in ("fault", "question", "paste", "steering")},
+        "no_examples": no_examples,
+        "no_examples_lead": no_examples * best_lead,
+        "skill": comparison.of_other_tools,
+        "library_size": np.log(np.minimum(rivals, _MOST_RIVALS) / _USUAL_RIVALS),
     }
+    if texts.next:
+        values["next_share"], values["next_lead"] = shares[-1], leads[-1]
+        values["agreement"] = np.sqrt(shares[-1] * np.exp(best_lead))
+    return values
+
+
+def _rivalry(odds: Floats, goes_first: NDArray[np.bool_]) -> tuple[Floats, Floats | float]:
+    """The summed odds of the ways that each way competes with, by text, and how many those are."""
+    field = _strongest(odds).sum(axis=1, keepdims=True)
+    if not goes_first.any():
+        return field, odds.shape[1]
+    among_their_own = _strongest(odds[:, goes_first]).sum(axis=1, keepdims=True)
+    rivals = np.where(goes_first, goes_first.sum(), len(goes_first)).astype(float)
+    return np.where(goes_first, among_their_own, field), rivals
 
 
 def _strongest(odds: Floats) -> Floats:
@@ -141,8 +200,9 @@ def logit_parts(comparison: Comparison, affinity: Floats, scorer: Scorer) -> Flo
     """Features by ways, in the order of the scorer's weights."""
     values = features(comparison, affinity)
     parts = np.empty((len(scorer.weights), affinity.shape[1]))
-    for row, (name, weight) in enumerate(scorer.weights.items()):
-        parts[row] = weight * values[name]
+    for row, name in enumerate(scorer.weights):
+        parts[row] = values[name]
+    parts *= np.array(list(scorer.weights.values()))[:, None]
     return parts
 
 

@@ -2,29 +2,40 @@
 
 import math
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, lru_cache, partial
 
 import numpy as np
 
 from ways_runtime.bundle.bundle import Bundle
 from ways_runtime.bundle.manifest import sigmoid
 from ways_runtime.bundle.numbers import FittedNumbers
-from ways_runtime.embedding.encoder import ENGLISH, MULTILINGUAL, TUNED, Floats
+from ways_runtime.embedding.encoder import ENGLISH, MULTILINGUAL, TUNED_LANE, Floats
 from ways_runtime.embedding.index import Vectors
+from ways_runtime.library.way import Way
 from ways_runtime.matching.decide import Evidence, Thresholds
 from ways_runtime.matching.decision import Candidate
-from ways_runtime.matching.features import affinities, compare, logit_parts, logits
+from ways_runtime.matching.features import ActReader, affinities, compare, logit_parts, logits
+from ways_runtime.matching.in_play import InPlay
 from ways_runtime.matching.rule import Case, Rule, Weighing
 from ways_runtime.matching.turn_texts import TurnTexts
 from ways_runtime.settings import Settings
+from ways_runtime.text.language import foreign_language
 
-# A request this familiar is English. Either mistake is cheap: the multilingual lane reads English
+# To someone who has named their language, a request this familiar is English.
+# Either mistake is cheap: the multilingual lane reads English
 # too, and a foreign request made mostly of the library's words says its topic in them.
 _ENGLISH_FAMILIARITY = 0.6
+# A team's guidance covers the bundle's closest ways, if they are this close.
+_SAME_SUBJECT_COSINE = 0.45
+_SAME_SUBJECT_MARGIN = 0.05
+_SUBJECTS_KEPT = 256
+CHANNEL = "semantic:fitted"
 
 
 class FittedRule(Rule):
     reads_examples = True
+    looks_again = True
+    puts_the_team_first = True
     ignores = (
         ("semantic_fire_probability", "fire_probability"),
         ("keyword_floor_probability", "fire_probability"),
@@ -34,21 +45,26 @@ class FittedRule(Rule):
         self._bundle = bundle
         self._vectors = vectors
         self._settings = settings
+        self._english, *self._multilingual = vectors.lanes
+        self._acts = {lane: ActReader(numbers.acts) for lane, numbers in bundle.rules.items()}
+        self._encode_subject = lru_cache(_SUBJECTS_KEPT)(partial(_encode, vectors, self._english))
 
     @staticmethod
     def can_use(bundle: Bundle) -> bool:
         return bool(bundle.rules)
 
     @staticmethod
-    def english_lane(bundle: Bundle) -> str:
-        if TUNED in bundle.rules:
-            return TUNED
-        return ENGLISH
+    def lanes(bundle: Bundle, settings: Settings) -> list[str]:
+        stock = [ENGLISH, *[MULTILINGUAL] * (settings.language != "en")]
+        best = (TUNED_LANE[lane] if TUNED_LANE[lane] in bundle.rules else lane for lane in stock)
+        return [lane for lane in best if lane in bundle.rules]
 
     def weigh(self, case: Case) -> Weighing:
         lane, settings = self._lane_for(case), self._settings
         texts = TurnTexts.of(case.query, self._bundle.manifest.text, settings.read_only_commands)
-        scored = Scored(case, texts, self._vectors, lane, self._bundle.rules[lane])
+        scored = Scored(
+            case, texts, self._vectors, lane, self._bundle.rules[lane], self._acts[lane]
+        )
         thresholds = fitted_thresholds(settings, scored.scorer.threshold)
         return Weighing("fitted", scored.evidence(), thresholds)
 
@@ -56,14 +72,27 @@ class FittedRule(Rule):
         sign = "≥" if candidate.fired else "<"
         return f"p {sign} {candidate.threshold:.2f}"
 
+    def covered_by(self, guidance: Way, in_play: InPlay) -> list[str]:
+        subject = self._encode_subject(guidance.subject)
+        embedded = self._vectors.of_ways(self._english)
+        cosines = np.nan_to_num(embedded.profiles.cosines(subject)[0, in_play.columns], nan=-1)
+        cosines[[not way.is_bundled for way in in_play.ways]] = -1
+        lowest = max(_SAME_SUBJECT_COSINE, cosines.max() - _SAME_SUBJECT_MARGIN)
+        return [in_play.ways[index].id for index in np.flatnonzero(cosines >= lowest)]
+
     def _lane_for(self, case: Case) -> str:
-        """The English model is the better one at English, in localized mode too."""
-        bundle = self._bundle
-        if MULTILINGUAL in self._vectors.lanes and MULTILINGUAL in bundle.rules:
-            for text in (case.excerpt.request, case.excerpt.text):
-                if case.in_play.bodies.familiarity(text) < _ENGLISH_FAMILIARITY:
-                    return MULTILINGUAL
-        return self.english_lane(bundle)
+        """The English model is the better one at English, whatever the user's language."""
+        if not self._multilingual:
+            return self._english
+        texts = (case.excerpt.request, case.excerpt.text)
+        is_foreign = case.query.surface != "bash" and any(map(foreign_language, texts))
+        if self._settings.localized and not is_foreign:
+            is_foreign = min(map(case.in_play.bodies.familiarity, texts)) < _ENGLISH_FAMILIARITY
+        return self._multilingual[0] if is_foreign else self._english
+
+
+def _encode(vectors: Vectors, lane: str, text: str) -> Floats:
+    return vectors.encode(lane, [text])
 
 
 def fitted_thresholds(settings: Settings, threshold: float) -> Thresholds:
@@ -79,26 +108,27 @@ def fitted_thresholds(settings: Settings, threshold: float) -> Thresholds:
     return Thresholds(threshold, boosted, math.inf, settings.near_miss_margin)
 
 
-CHANNEL = "semantic:fitted"
-# A skill's description lists more topics than a way's, and so draws more passing mentions.
-# This much caution was chosen on benchmarks/skills/validation.jsonl.
-_OTHER_FORMAT_LOGIT = -0.7
-
-
 class Scored:
     def __init__(
-        self, case: Case, texts: TurnTexts, vectors: Vectors, lane: str, numbers: FittedNumbers
+        self,
+        case: Case,
+        texts: TurnTexts,
+        vectors: Vectors,
+        lane: str,
+        numbers: FittedNumbers,
+        acts: ActReader,
     ) -> None:
-        self.scorer = numbers.commands if case.query.surface == "bash" else numbers.prompts
+        self.scorer = numbers.second_look if texts.next else numbers.prompts
+        if case.query.surface == "bash":
+            self.scorer = numbers.commands
         self._case = case
         self._embedded = vectors.of_ways(lane)
         self._vectors = vectors.encode(lane, texts.all)
         self._numbers = numbers
-        self._comparison = compare(case, texts, self._vectors, self._embedded, lane)
+        self._comparison = compare(case, texts, self._vectors, self._embedded, lane, acts)
         self._affinities = affinities(self._comparison, numbers.affinity, numbers.rival)
         self._parts = logit_parts(self._comparison, self._affinities, self.scorer)
-        self._caution = _OTHER_FORMAT_LOGIT * case.in_play.is_foreign
-        self._logits = logits(self._comparison, self._parts, self.scorer) + self._caution
+        self._logits = logits(self._comparison, self._parts, self.scorer)
 
     def evidence(self) -> Evidence:
         probabilities = {CHANNEL: sigmoid(self._logits)}
@@ -111,7 +141,7 @@ class Scored:
         if self._case.is_explained:
             parts, rest = self._parts_without_examples, "examples"
         contributions = dict(zip(self.scorer.weights, parts[:, way].tolist(), strict=True))
-        contributions["bias"] = self.scorer.bias + float(self._caution[way])
+        contributions["bias"] = self.scorer.bias
         contributions[rest] = float(self._logits[way]) - sum(contributions.values())
         text = int(self._affinities[:, way].argmax())
         return replace(

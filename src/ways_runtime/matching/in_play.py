@@ -1,17 +1,18 @@
 """The ways in play for one kind of agent, with what is costly to prepare for them."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ways_runtime.library.examples import same_words
 from ways_runtime.library.pattern import Pattern, haystack
 from ways_runtime.library.way import POSTCHECK, Triggers, Way
 from ways_runtime.registry import OWN_FORMAT
-from ways_runtime.text.overlap import Overlap
+from ways_runtime.text.overlap import Overlap, TermCounts
 from ways_runtime.text.shell import Code
 
 
@@ -58,7 +59,13 @@ class InPlay:
         self.with_check = [index for index, way in enumerate(self.ways) if way.check]
         self.with_postcheck = [way for way in self.ways if way.scripts and way.script(POSTCHECK)]
         self.watch_tools = any(triggers.tools for way in self.ways for triggers in way.all_triggers)
-        self.is_foreign = np.array([way.format != OWN_FORMAT for way in self.ways], bool)
+        self.watch_finished_tools = any(way.triggers.finished_tools for way in self.ways)
+        self.layers = list(dict.fromkeys(way.root.layer for way in self.ways))
+        self.of_other_tools = np.array([way.format != OWN_FORMAT for way in self.ways], float)
+        self.goes_first = np.array([not way.is_bundled for way in self.ways], bool)
+        """The project's and the user's ways, which are scored as if the bundle's were absent."""
+        if self.goes_first.all():
+            self.goes_first[:] = False
         self.slow = Slow()
         self._regexes: dict[tuple[str, bool, bool], RegexSet] = {}
 
@@ -81,16 +88,16 @@ class InPlay:
         return self._regexes[key, strict, of_checks]
 
     @cached_property
-    def bodies(self) -> Overlap:
-        return Overlap([way.terms for way in self.ways])
+    def bodies(self) -> "Wording":
+        return Wording([way.terms for way in self.ways], self.goes_first)
 
     @cached_property
-    def bodies_and_locales(self) -> Overlap:
-        return Overlap([way.terms_with_locales for way in self.ways])
+    def bodies_and_locales(self) -> "Wording":
+        return Wording([way.terms_with_locales for way in self.ways], self.goes_first)
 
     @cached_property
-    def examples(self) -> Overlap:
-        return Overlap([way.example_terms for way in self.ways])
+    def examples(self) -> "Wording":
+        return Wording([way.example_terms for way in self.ways], self.goes_first)
 
     @cached_property
     def by_example(self) -> dict[str, list[tuple[int, bool]]]:
@@ -100,3 +107,18 @@ class InPlay:
             for example in way.examples:
                 owners.setdefault(same_words(example.text), []).append((index, example.fires))
         return owners
+
+
+class Wording(Overlap):
+    """A bundle's ways do not make the words of a team's own seem more common."""
+
+    def __init__(self, ways: Sequence[TermCounts], goes_first: NDArray[np.bool_]) -> None:
+        super().__init__(ways)
+        self._places = np.flatnonzero(goes_first)
+        self._apart = Overlap([ways[place] for place in self._places.tolist()])
+
+    def scores(self, wanted: Collection[str]) -> NDArray[np.float64]:
+        scores = super().scores(wanted)
+        if len(self._places):
+            scores[self._places] = self._apart.scores(wanted)
+        return scores

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -11,9 +11,10 @@ from ways_runtime.library.way import Triggers, Way
 from ways_runtime.limits import FILES_IN_ONE_CALL
 from ways_runtime.matching.file_search import searches_in
 from ways_runtime.project import Project
-from ways_runtime.text.commands import CommandLine, read_command_line, written_files
+from ways_runtime.text.commands import CommandLine, read_command_line
 from ways_runtime.text.excerpt import Excerpt, TextSizes
 from ways_runtime.text.said import clip, own_words
+from ways_runtime.text.touched import written_files
 
 
 @dataclass(frozen=True)
@@ -30,12 +31,23 @@ class Query:
     """The text that an edit writes."""
     folder: str = ""
     """What a relative path starts from, if not the project."""
+    has_run: bool = False
+    """Whether the tool that is named has finished."""
+    next: str = ""
+    """The agent's first words after a prompt. With them, this is the prompt's second look."""
+    files: tuple[str, ...] = ()
+    """Those that the agent has touched for a prompt, relative to the project's top."""
 
     @classmethod
     def of_turn(cls, turn: Turn) -> "Query":
         if turn.surface == "bash":
             return cls("bash", turn.command, turn.response, turn.prompt)
-        return cls(turn.surface, turn.prompt, turn.response)
+        return cls(turn.surface, turn.prompt, turn.response, next=turn.next)
+
+    @property
+    def first_look(self) -> "Query":
+        """As it stood before the agent had said or touched anything."""
+        return replace(self, next="", files=())
 
     @property
     def usual_scope(self) -> str:
@@ -87,12 +99,20 @@ class Situation:
     shown: frozenset[str] = frozenset()
     """The ways that the agent already has."""
     waived: frozenset[str] = frozenset()
-    """The ways whose `when` is taken to hold."""
+    """The ways whose `when` is taken to hold, and the sections to list however far off."""
+    loaded: frozenset[str] = frozenset()
+    """The sections that the agent's client gives it with no help."""
+    unavailable: frozenset[str] = frozenset()
+    """The skills that this client would not load."""
+    entered: frozenset[str] = frozenset()
+    """The subfolders with skills or rules of their own that the agent has worked in."""
 
     def meets(self, triggers: Triggers, way: Way) -> bool:
         """Whether every `when` condition holds."""
         if way.id in self.waived:
             return True
+        if way.is_for_one_folder and self.project and not self._has_entered(way.root.layer):
+            return False
         if triggers.when_project and not self._is_project(triggers.when_project):
             return False
         return not triggers.when_file_exists or self.has_file(triggers.when_file_exists, way)
@@ -104,6 +124,10 @@ class Situation:
         return searches_in(way.root.folder_in(self.project), is_confined).finds(
             os.path.expanduser(pattern)
         )
+
+    def _has_entered(self, layer: str) -> bool:
+        assert self.project
+        return layer in self.entered or layer in self.project.layers
 
     def _is_project(self, path: str) -> bool:
         named = Path(os.path.realpath(os.path.expanduser(path)))

@@ -6,8 +6,9 @@ from typing import ClassVar, Protocol
 
 from ways_runtime import registry
 from ways_runtime.bundle.bundle import Bundle
-from ways_runtime.embedding.encoder import ENGLISH
+from ways_runtime.embedding.encoder import ENGLISH, MULTILINGUAL
 from ways_runtime.embedding.index import Vectors
+from ways_runtime.library.way import Way
 from ways_runtime.matching.decide import Evidence, Hit, Thresholds
 from ways_runtime.matching.decision import Candidate, Tier
 from ways_runtime.matching.in_play import InPlay
@@ -47,6 +48,10 @@ class Weighing:
 class Rule(Protocol):
     reads_examples: ClassVar[bool] = False
     """Whether each way's profile and examples must be embedded, as well as its aliases."""
+    looks_again: ClassVar[bool] = False
+    """Whether it weighs a prompt anew with the agent's first words."""
+    puts_the_team_first: ClassVar[bool] = False
+    """Whether the project's and the user's guidance goes before the bundle's, and displaces it."""
     ignores: ClassVar[tuple[tuple[str, str], ...]] = ()
     """Other rules' settings, each with the one that does the like for this rule."""
 
@@ -57,14 +62,19 @@ class Rule(Protocol):
         return True
 
     @staticmethod
-    def english_lane(bundle: Bundle) -> str:
-        return ENGLISH
+    def lanes(bundle: Bundle, settings: Settings) -> list[str]:
+        """Those that it reads, the English one first."""
+        return [ENGLISH, *[MULTILINGUAL] * settings.localized]
 
     def weigh(self, case: Case) -> Weighing:
         """May raise BundleError, and regexes then decide alone."""
 
     def reason(self, candidate: Candidate) -> str:
         """In a few words, why a way that was scored did or did not fire."""
+
+    def covered_by(self, guidance: Way, in_play: InPlay) -> list[str]:
+        """The bundle's ways that have the same subject as a team's own guidance."""
+        return []
 
 
 def choose_rule(settings: Settings, bundle: Bundle | None) -> tuple[str, type[Rule]]:

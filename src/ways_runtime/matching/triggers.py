@@ -124,7 +124,9 @@ class _Search:
 
     def hits(self, query: Query, by_pattern: bool) -> dict[int, Hit]:
         if query.surface == "tool":
-            tools = self._search("tools", _plain(clip(query.text)))
+            tools = self._search(
+                "finished_tools" if query.has_run else "tools", _plain(clip(query.text))
+            )
             return {way: Hit("tool", match) for way, match in tools.items()}
         hits: dict[int, Hit] = {}
         for path, written in query.changes:
@@ -165,14 +167,15 @@ class _Search:
         else:
             above, inside = "/", os.path.normpath(os.path.join("/", path))[1:]
         hits = self._search("files", _plain(above + inside), ends_past=len(above))
-        layers = self.project.layers if self.project else [""]
+        of_project = self.project.layers if self.project else ("",)
+        layers = dict.fromkeys([*of_project, *self.in_play.layers])
         for layer in layers if above else ():
             if inside.startswith(prefix := os.path.join(layer, "")):
                 below = _plain(inside.removeprefix(prefix))
                 found = self._search("globs", below) | self._search("files", below)
                 for index, match in found.items():
                     root = self.in_play.ways[index].root
-                    if root.layer == layer or not root.confined_to:
+                    if root.layer == layer or (not root.confined_to and layer in of_project):
                         hits.setdefault(index, match)
         return hits
 

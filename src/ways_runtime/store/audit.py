@@ -13,8 +13,9 @@ _INPUTS_OF = {"keyword": ("prompt", "queued", "task"), "bash": ("bash",), "file"
 _BROAD_SHARE = 0.25
 _BROAD_VETOES = 0.5
 _FEWEST_HITS_TO_JUDGE = 3
+_NO_HITS = ("way_judged", "way_pointed")
 _BORDERLINE_MARGIN = 0.1
-_BY_DOUBT = ("irrelevant", "borderline", "unjudged", "confident", "relevant")
+_BY_DOUBT = ("irrelevant", "borderline", "unjudged", "relevant")
 _EXAMPLES = 3
 _COSTLIEST = 10
 _MACRO_VERDICTS = {
@@ -71,13 +72,13 @@ class Audit:
         return list(turns.values())
 
     def _verdict(self, event: LoggedEvent) -> str:
-        """The judge's word if there is one. Else a rule that gives reasons speaks for itself."""
+        """The judge's word if there is one. A high probability alone shows nothing to be right."""
         relevance = self._relevance(event)
         if relevance != "unjudged" or "contributions" not in event.data:
             return relevance
         if event.data["probability"] < event.data["threshold"] + _BORDERLINE_MARGIN:
             return "borderline"
-        return "confident"
+        return relevance
 
     def _relevance(self, event: LoggedEvent) -> str:
         verdict = self._verdicts.get(_judged_under(event))
@@ -89,7 +90,7 @@ class Audit:
 
     def _semantic(self) -> Iterator[Json]:
         for fire in self._fires:
-            if fire.channel.startswith("semantic:"):
+            if fire.channel.startswith("semantic:") and "score" in fire.data:
                 yield {
                     "way": fire.way,
                     "channel": fire.channel,
@@ -108,7 +109,7 @@ class Audit:
                 channel = "keyword"
             else:
                 channel = event.channel
-            if event.way and channel in _INPUTS_OF and event.kind != "way_judged":
+            if event.way and channel in _INPUTS_OF and event.kind not in _NO_HITS:
                 hits.setdefault((event.way, channel), []).append(event)
         rows = []
         for (way, channel), on_channel in hits.items():
@@ -144,6 +145,8 @@ class Audit:
             (event.way, event.data["condition"], event.kind in FIRES, event.data.get("macro"))
             for event in self._events
             if event.channel == "state"
+            and "condition" in event.data
+            and event.kind != "way_pointed"
         )
         return [
             {
@@ -158,9 +161,12 @@ class Audit:
 
     def _check_pulls(self) -> Iterator[Json]:
         """The pull was right if the way belongs in the session on other evidence too."""
+        by_way: dict[tuple[str, str | None], list[LoggedEvent]] = {}
+        for event in self._events:
+            by_way.setdefault((event.session, event.way), []).append(event)
         for pull in self._fires:
             if pull.channel == "check-pull":
-                of_way = [e for e in self._events if (e.session, e.way) == (pull.session, pull.way)]
+                of_way = by_way[pull.session, pull.way]
                 channels = {e.channel for e in of_way} - {"", "check", "check-pull"}
                 verdicts = {self._relevance(event) for event in of_way} - {"unjudged"}
                 if verdicts == {"irrelevant"}:

@@ -173,7 +173,9 @@ def _reuse(identity: tuple[Path, int]) -> sqlite3.Connection | None:
 
 
 def _connect(path: Path | str) -> sqlite3.Connection:
-    database = sqlite3.connect(path, _BUSY_SECONDS, isolation_level=None, check_same_thread=False)
+    database = sqlite3.connect(
+        path, timeout=_BUSY_SECONDS, isolation_level=None, check_same_thread=False
+    )
     database.row_factory = sqlite3.Row
     # Otherwise deleted prompts would stay in the file's free pages.
     database.execute("PRAGMA secure_delete = ON")

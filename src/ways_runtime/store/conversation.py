@@ -16,12 +16,13 @@ from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 from ways_runtime.hosts.event import Event
+from ways_runtime.store import events
 from ways_runtime.store.connections import transaction, writing
 from ways_runtime.text.safe import well_formed
 from ways_runtime.text.secrets import mask_secrets
 
 MAIN_AGENT = ""
-MarkerKind = Literal["way", "check", "pause", "skill"]
+MarkerKind = Literal["way", "check", "pause", "skill", "pointer", "owed", "folder"]
 
 OPENING_CHARS = 200
 # A call is asked about again only by its own client, within seconds.
@@ -53,6 +54,8 @@ class Output(NamedTuple):
     refuses: bool = False
     has_macros: bool = False
     """What a macro prints may hold a secret, so the stored copy is then masked."""
+    notice: str = ""
+    """For the person."""
 
 
 Marks = dict[tuple[MarkerKind, str], Marker]
@@ -61,8 +64,6 @@ _unrecorded: dict[tuple[str, str], Marks] = {}
 
 
 _USUAL_WINDOW = 200_000
-
-
 _LONG_WINDOW = 1_000_000
 
 
@@ -97,6 +98,13 @@ class AgentState:
     """How far it has been read for what became of guidance."""
     awaits_task: bool = False
     """True for a subagent whose start did not show which task it has."""
+    prompt: str = ""
+    answered: str = ""
+    """This turn's prompt, masked, and the response that it answered. Both are for later looks."""
+    second_looks_left: int = 0
+    """At how many more tool events to look for the agent's first words."""
+    file_looks_left: int = 0
+    """For how many more touched files to rank the sections again."""
 
 
 class Conversation:
@@ -179,6 +187,10 @@ class Conversation:
     def mark(self, kind: MarkerKind, way: str, marker: Marker) -> None:
         self._marks[kind, way] = marker
 
+    def unmark(self, kind: MarkerKind, way: str) -> None:
+        statement = "DELETE FROM markers WHERE (session, agent, kind, way) = (?, ?, ?, ?)"
+        self.write(statement, [self.session, self.agent, kind, way])
+
     def start_afresh(self, inherited: Mapping[str, Marker]) -> None:
         """Nothing counts as shown any more, but for these ways."""
         self._starting_markers = dict(inherited)
@@ -201,14 +213,14 @@ class Conversation:
 
     def log(self, kind: str, way: str | None = None, /, **data: Any) -> None:
         self.write(
-            f"INSERT INTO events {_EVENT_COLUMNS} VALUES ({_EVENT})", self._row(kind, way, data)
+            f"INSERT INTO events {events.COLUMNS} VALUES ({_EVENT})", self._row(kind, way, data)
         )
 
     def log_error(self, message: str, way: str | None = None) -> None:
         """Once a session: a broken file is just as broken on the next call."""
         event = self._row("error", way, {"message": mask_secrets(message)})
         self.write(
-            f"INSERT INTO events {_EVENT_COLUMNS} SELECT {_EVENT} WHERE NOT EXISTS "
+            f"INSERT INTO events {events.COLUMNS} SELECT {_EVENT} WHERE NOT EXISTS "
             "(SELECT 1 FROM events WHERE (session, kind) = (?, 'error') AND way IS ? AND data = ?)",
             [*event, self.session, way, event[-1]],
         )
@@ -218,7 +230,7 @@ class Conversation:
 
     def output_of(self, call: str) -> Output | None:
         """What an earlier attempt at this call decided to show, if it got that far."""
-        query = "SELECT output, refuses FROM calls WHERE id = ?"
+        query = "SELECT output, refuses, notice FROM calls WHERE id = ?"
         row = self.database.execute(query, [call]).fetchone()
         if row is None:
             return None
@@ -226,7 +238,7 @@ class Conversation:
             asked = self.database.execute("UPDATE calls SET asked_again = 1 WHERE id = ?", [call])
             if not asked.rowcount:
                 return None  # It has just been taken back.
-        return Output(row[0], bool(row[1]))
+        return Output(row[0], bool(row[1]), notice=row[2])
 
     def commit(self, call: str, claim: Callable[[], Output]) -> Output:
         """Run `claim` under the write lock, and store its output along with every write.
@@ -261,7 +273,8 @@ class Conversation:
         stored = mask_secrets(output.text) if output.has_macros else output.text
         self.database.execute("DELETE FROM calls WHERE at < ?", [now - _CALL_SECONDS])
         self.database.execute(
-            "INSERT INTO calls VALUES (?, ?, ?, ?, 0)", [call, now, stored, output.refuses]
+            "INSERT INTO calls VALUES (?, ?, ?, ?, 0, ?)",
+            [call, now, stored, output.refuses, output.notice],
         )
 
     def _state_of(self, agent: str) -> AgentState:
@@ -284,7 +297,6 @@ _MARK = f"""
     REPLACE INTO markers (session, agent, kind, way, {_MARKER_COLUMNS}, claimed_by)
     VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
 """
-_EVENT_COLUMNS = "(at, session, agent, project, turn, kind, way, data)"
 _EVENT = "?, ?, ?, ?, ?, ?, ?, ?"
 _TOUCH_AGENT = """
     INSERT INTO agents (session, agent, seen_at) VALUES (?, ?, ?)

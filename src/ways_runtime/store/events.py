@@ -2,15 +2,23 @@
 
 import json
 import sqlite3
+import time
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
+from ways_runtime.places import Places
+from ways_runtime.problems import WaysError
+from ways_runtime.project import Project
+from ways_runtime.store import connections
 from ways_runtime.text.safe import well_formed
 
 FIRES = ("way_fired", "way_redisclosed")
+OFFERS = (*FIRES, "way_pointed")
+COLUMNS = "(at, session, agent, project, turn, kind, way, data)"
 
 
 @dataclass(frozen=True)
@@ -48,8 +56,12 @@ def events_of_session(database: sqlite3.Connection, session: str) -> list[Logged
     return _events(database, "session = ? ORDER BY id", [well_formed(session)])
 
 
-def events_of_project(database: sqlite3.Connection, project: Path) -> list[LoggedEvent]:
-    return _events(database, "project = ? ORDER BY id", [well_formed(str(project))])
+def events_of_project(
+    database: sqlite3.Connection, project: Path, since: float = 0
+) -> list[LoggedEvent]:
+    return _events(
+        database, "project = ? AND at >= ? ORDER BY id", [well_formed(str(project)), since]
+    )
 
 
 def events_since(database: sqlite3.Connection, last_id: int) -> list[LoggedEvent]:
@@ -57,10 +69,34 @@ def events_since(database: sqlite3.Connection, last_id: int) -> list[LoggedEvent
 
 
 def latest_prompt(database: sqlite3.Connection, project: Path) -> LoggedEvent | None:
-    for event in reversed(events_of_project(database, project)):
-        if event.data.get("lane") in ("prompt", "queued"):
-            return event
-    return None
+    where = "project = ? AND json_extract(data, '$.lane') IN ('prompt', 'queued')"
+    return next(
+        iter(_events(database, f"{where} ORDER BY id DESC LIMIT 1", [well_formed(str(project))])),
+        None,
+    )
+
+
+def latest_offer(database: sqlite3.Connection, project: Path, way: str) -> LoggedEvent | None:
+    """When this way last arrived or was pointed at, in the project's latest conversation."""
+    logged = events_of_session(database, latest_session(database, project) or "")
+    offers = (e for e in reversed(logged) if e.kind in OFFERS or e.data.get("reason") == "budget")
+    # One that came late has its cause in the event that put it off.
+    return next((e for e in offers if e.way == way and e.data.get("lane") != "owed"), None)
+
+
+def log_by_hand(places: Places, project: Project, kind: str, way: str) -> None:
+    """Note a mute or a correction, for the audit, in the project's latest conversation."""
+    copied = "SELECT ?, session, agent, project, turn, ?, ?, '{}' FROM events WHERE project = ?"
+    statement = f"INSERT INTO events {COLUMNS} {copied} ORDER BY id DESC LIMIT 1"
+    if places.store.exists():
+        # The change itself has been made, and `ways status` says what is wrong with a store.
+        with (
+            suppress(WaysError),
+            connections.connected(places.store, may_set_aside=False) as database,
+        ):
+            database.execute(
+                statement, [time.time(), kind, way, well_formed(str(project.identity))]
+            )
 
 
 def recent_errors(database: sqlite3.Connection, most: int) -> list[LoggedEvent]:
@@ -72,18 +108,22 @@ def _events(
 ) -> list[LoggedEvent]:
     query = f"SELECT at, session, agent, turn, kind, way, data FROM events WHERE {where}"
     return [
-        LoggedEvent(**{**row, "data": json.loads(row["data"])})
-        for row in database.execute(query, values)
+        LoggedEvent(at, session, agent, turn, kind, way, json.loads(data))
+        for at, session, agent, turn, kind, way, data in database.execute(query, values)
     ]
 
 
 _GROUPS = {
     "way_fired": "fires",
     "way_redisclosed": "fires",
+    "way_pointed": "pointers",
+    "pointer_opened": "read",
+    "guidance_read": "read",
     "check_fired": "checks",
     "way_keyword_gated": "gated",
     "way_suppressed": "suppressed",
     "way_lost": "suppressed",
+    "way_displaced": "suppressed",
     "way_judged": "judged",
     "judge_call": "judge_calls",
     "gate_fallback": "judge_calls",
@@ -104,7 +144,7 @@ def semantic_fires(events: Sequence[LoggedEvent], max_score: float | None) -> li
             "turn": event.turn,
         }
         for event in events
-        if event.kind in FIRES and event.channel.startswith("semantic:")
+        if event.kind in FIRES and event.channel.startswith("semantic:") and "score" in event.data
         if max_score is None or event.data["score"] <= max_score
     ]
     return sorted(fires, key=lambda fire: fire["score"])

@@ -1,5 +1,6 @@
 """Splitting prompts and way bodies into the pieces that are embedded."""
 
+import hashlib
 import re
 from collections.abc import Iterable
 
@@ -9,6 +10,7 @@ _BEFORE_HEADING = re.compile(r"^(?=#{1,3} )", re.MULTILINE)
 # Unlike in a prompt, a fence opens a line: a body may speak of backticks.
 _FENCED_CODE = re.compile(r"^[ \t>]*+(`{3,}+(?!.*`)|~{3,}+)(?s:.*?)(?:\1[`~]*+[ \t]*$|\Z)", re.M)
 _HTML_COMMENT = re.compile(r"<!--.*?-->", re.DOTALL)
+_LINK = re.compile(r"!?\[([^\[\]\n]{0,300})\]\([^()\s]{0,500}\)")
 _MIN_STATEMENT_CHARS = 8
 _MIN_SECTION_CHARS = 40
 
@@ -45,7 +47,21 @@ def body_chunks(body: str, min_chars: int, most: int) -> list[str]:
 
 def prose(markdown: str) -> str:
     """Markdown without its code, comments and line markers."""
-    # Past the last end of a comment, each start of one would be read on to the end of the text.
-    closed, end, rest = _FENCED_CODE.sub("", markdown).rpartition("-->")
-    lines = (_HTML_COMMENT.sub("", closed + end) + rest).split("\n")
+    lines = without_comments(_FENCED_CODE.sub("", markdown)).split("\n")
     return "\n".join(line.lstrip("#>-* \t") for line in lines)
+
+
+def without_comments(markdown: str) -> str:
+    # Past the last end of a comment, each start of one would be read on to the end of the text.
+    closed, end, rest = markdown.rpartition("-->")
+    return _HTML_COMMENT.sub("", closed + end) + rest
+
+
+def without_links(markdown: str) -> str:
+    """Each link's text stands in for it."""
+    return _LINK.sub(r"\1", markdown)
+
+
+def text_digest(markdown: str) -> str:
+    """The same for copies that differ only in spacing, or in where their relative links lead."""
+    return hashlib.sha256(" ".join(without_links(markdown).split()).encode()).hexdigest()[:24]

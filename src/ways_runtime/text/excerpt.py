@@ -9,10 +9,11 @@ from itertools import accumulate, takewhile
 
 from ways_runtime.text.chunk import chunks, sentences
 from ways_runtime.text.safe import well_formed
-from ways_runtime.text.said import without_code_and_links
+from ways_runtime.text.said import clip, without_code_and_links
 from ways_runtime.text.words import CJK, content_words
 
 _RESPONSE_END_CHARS = 200
+_CUT_WORD = re.compile(r"^\S{0,20}\s+")
 
 
 @dataclass(frozen=True)
@@ -46,6 +47,17 @@ class Excerpt:
 
     def chunks(self, sizes: TextSizes) -> list[str]:
         return chunks(self.text, sizes.min_chunk_chars, sizes.max_surface_chunks)
+
+
+def both_ends(text: str, budget: float) -> str:
+    """The text if it fits, else its start and its end, where people say what they want."""
+    text = clip(text.strip(), int(budget * _CHARS_PER_UNIT))
+    if not _fits(text, budget):
+        kept = int(len(text) * budget / size(text))
+        head, tail = text[: kept * 2 // 3], text[-(kept // 3) :]
+        # The words that were cut in two go.
+        text = f"{_CUT_WORD.sub('', head[::-1])[::-1]}\n{_CUT_WORD.sub('', tail)}"
+    return well_formed(text)
 
 
 def with_response(request: str, response: str) -> str:

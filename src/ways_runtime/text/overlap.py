@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import count
 
@@ -29,7 +29,11 @@ class TermCounts:
 
     @staticmethod
     def of(*texts: str) -> "TermCounts":
-        found = Counter(terms(" ".join(texts)))
+        return TermCounts.counting(terms(" ".join(texts)))
+
+    @staticmethod
+    def counting(words: Iterable[str]) -> "TermCounts":
+        found = Counter(words)
         numbers = np.array([_numbers[term] for term in found], np.int32)
         return TermCounts(numbers, np.array([*found.values()], np.int32))
 
@@ -54,8 +58,9 @@ class Overlap:
         self._weights = rarity[by_term].astype(np.float32) * weights[by_term].astype(np.float32)
         self._starts = np.concatenate([[0], frequency.cumsum()])
 
-    def scores(self, text: str) -> NDArray[np.float64]:
-        distinct = dict.fromkeys(terms(text))
+    def scores(self, wanted: Collection[str]) -> NDArray[np.float64]:
+        """For each document, given a text's terms."""
+        distinct = dict.fromkeys(wanted)
         scores = np.zeros(len(self._documents))
         for posting in filter(None, map(self._posting, distinct)):
             scores[self._ways[posting]] += self._weights[posting]

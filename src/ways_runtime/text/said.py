@@ -3,10 +3,12 @@
 import re
 
 from ways_runtime.limits import MATCHED_CHARS_AT_EACH_END
+from ways_runtime.text.chunk import without_comments
 
 _WRAPPER = re.compile(
     r"""<( system[-_]reminder | ide_\w+ | hook_context | environment_context | editor_context
          | (?:local-)?command-(?:name|message|stdout|stderr|caveat) | bash-(?:input|stdout|stderr)
+         | agent-message | teammate-message
          | task-notification | persisted-output | cross-session-message | user-prompt-submit-hook
          ) (?:\s[^<>]{0,400})? >""",
     re.VERBOSE,
@@ -40,7 +42,8 @@ def own_words(prompt: str) -> str:
             continue
         kept.append(before)
         start = end + len(f"</{tag}>")
-    words = _MARKS.sub("", "".join([*kept, prompt[start:]]))
+    # A comment in a prompt is a template's, and the person does not even see it rendered.
+    words = without_comments(_MARKS.sub("", "".join([*kept, prompt[start:]])))
     if words[:200].lstrip().startswith(_MACHINE_OPENINGS):
         return ""
     if len(words) == len(prompt):

@@ -12,6 +12,9 @@ SHELLS = ("sh", "bash", "zsh", "dash")
 # Past this many, a script is a program that is being written, and the rest goes unread.
 _MOST_COMMANDS = 256
 _MOST_REDIRECTS = 8
+_SEARCHERS = ("grep", "egrep", "fgrep", "rg", "ag", "ack", "pgrep", "which")
+_SEARCH_OPTION_WITH_A_VALUE = re.compile(r"-[ABCmgtT]|--(?:glob|type|include|exclude(?:-dir)?)")
+_MOST_SEARCH_WORDS = 16
 
 _TOKEN = re.compile(
     r"""
@@ -104,6 +107,8 @@ class _Parser:
             else:
                 self._read_token()
         finished = [command for command in (*self._finished, *self._open) if command.spans]
+        for command in finished:
+            self._mask_what_is_searched_for(command)
         code = Code(self._text, "".join(self._masked))
         commands = [_simple_command(command, code) for command in finished[:_MOST_COMMANDS]]
         return Script(code, commands, len(finished) <= _MOST_COMMANDS)
@@ -181,6 +186,18 @@ class _Parser:
         if command.spans:
             self._finished.append(command)
             self._open[-1] = _Open(command.closed_by)
+
+    def _mask_what_is_searched_for(self, command: _Open) -> None:
+        """It is only text, whether or not it is in quotes."""
+        spans = command.spans[:_MOST_SEARCH_WORDS]
+        words = [self._text[start:end] for start, end in spans]
+        at = int(words[0] in ("git", "xargs", "sudo"))
+        if at < len(words) and words[at].rpartition("/")[2] in _SEARCHERS:
+            at += 1
+            while at < len(words) and words[at].startswith("-"):
+                at += 2 if _SEARCH_OPTION_WITH_A_VALUE.fullmatch(words[at]) else 1
+            if at < len(words) and not re.search("[`(<>]", words[at]):
+                self._mask(*spans[at])
 
     def _mask(self, start: int, end: int) -> None:
         self._masked[start:end] = QUOTED * (end - start)

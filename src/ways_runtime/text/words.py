@@ -29,24 +29,41 @@ _LONGEST_STEM = 6
 _LONGEST_WORD = 100
 
 
-def terms(text: str) -> list[str]:
+def terms(text: str, longest_stem: int = _LONGEST_STEM) -> list[str]:
     words = content_words(text.replace("_", " "))
-    return [term for word in words for term in _terms_of(word[:_LONGEST_WORD])]
+    return [term for word in words for term in _terms_of(word[:_LONGEST_WORD], longest_stem)]
 
 
 @lru_cache(maxsize=16_384)
-def _terms_of(word: str) -> tuple[str, ...]:
+def _terms_of(word: str, longest_stem: int) -> tuple[str, ...]:
     """Unspaced scripts give no word boundaries, so each pair of their characters is a term."""
     found: list[str] = []
     for unspaced, spaced in _SCRIPT_RUN.findall(word):
         found += [unspaced[start : start + 2] for start in range(len(unspaced) - 1)]
         if spaced:
-            found.append(_stem(spaced))
+            found.append(_without_suffix(spaced)[:longest_stem])
     return tuple(found)
 
 
-def _stem(word: str) -> str:
+def _without_suffix(word: str) -> str:
     for suffix in _SUFFIXES:
         if word.endswith(suffix) and len(word) - len(suffix) >= _SHORTEST_STEM:
-            return word.removesuffix(suffix)[:_LONGEST_STEM]
-    return word[:_LONGEST_STEM]
+            return word.removesuffix(suffix)
+    return word
+
+
+_IDENTIFIER_PART = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
+# Documents have far more words than a library of ways, so they need finer distinctions.
+_LONGEST_CODE_STEM = 9
+
+
+def code_terms(text: str) -> list[str]:
+    """For a team's documents, where an identifier counts both whole and by its parts."""
+    return [term for word in WORD.findall(text) for term in _code_terms_of(word[:_LONGEST_WORD])]
+
+
+@lru_cache(maxsize=32_768)
+def _code_terms_of(word: str) -> tuple[str, ...]:
+    parts = _IDENTIFIER_PART.findall(word) if word.isascii() else [word]
+    joined = ["".join(parts).lower()] if len(parts) > 1 else []
+    return (*joined, *terms(" ".join(parts), _LONGEST_CODE_STEM))

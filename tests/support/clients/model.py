@@ -29,6 +29,8 @@ class Request:
     agent: str
     """`main`, a subagent's task, or `aside` for titles and summaries."""
     text: str
+    body: str
+    """All of the request, with its system prompt and tools."""
 
 
 class Model(ThreadingHTTPServer):
@@ -39,6 +41,9 @@ class Model(ThreadingHTTPServer):
         self.plans = {"main": []}
         """For each agent, the tool calls of its next replies. With none left, it only speaks."""
         self.last_words = "That is all."
+        self.aside = "<summary>We talked.</summary>"
+        """The answer to a request that offers no tools."""
+        self.on_aside = lambda request: None
         self.tokens = 1000
         self.is_full = False
         """While true it reports a full context, until it is asked for a summary."""
@@ -46,13 +51,17 @@ class Model(ThreadingHTTPServer):
     def sent_to(self, agent="main"):
         return [request.text for request in self.requests if request.agent == agent]
 
+    def last_body(self):
+        return [request.body for request in self.requests if request.agent == "main"][-1]
+
     def answer(self, body):
         turns = body.get("messages") or body.get("input") or body.get("contents") or []
         agent = self._agent(body, turns)
-        self.requests.append(Request(agent, json.dumps(turns, ensure_ascii=False)))
+        self.requests.append(Request(agent, *map(_as_text, (turns, body))))
         if agent == "aside":
             self.is_full = False
-            return apis.Answer("<summary>We talked.</summary>", [], 100)
+            self.on_aside(self.requests[-1])
+            return apis.Answer(self.aside, [], 100)
         tokens = 1_000_000 if self.is_full else self.tokens
         if self.plans[agent]:
             return apis.Answer("One moment.", self.plans[agent].pop(0), tokens)
@@ -105,6 +114,10 @@ class _Handler(BaseHTTPRequestHandler):
 
     def log_message(self, *_):
         pass
+
+
+def _as_text(content):
+    return json.dumps(content, ensure_ascii=False)
 
 
 def _server_sent(event):

@@ -1,4 +1,4 @@
-"""The four real clients, each pointed at the scripted model and at nothing else."""
+"""The real clients, each pointed at the scripted model and at nothing else."""
 
 import json
 import os
@@ -15,6 +15,9 @@ _SECONDS = 120
 
 class Client:
     name = ""
+    """As `ways install --host` takes it."""
+    program = ""
+    """Relative to the folder of installed programs, if it is not called the same."""
     finds_settings_above = True
     """Whether it finds a project's hooks when it starts in a subfolder."""
 
@@ -56,7 +59,7 @@ class Client:
         log = self.user.account / "client.log"
         with log.open("w") as output:
             done = subprocess.run(
-                [INSTALLED / self.name, *arguments],
+                [INSTALLED / (self.program or self.name), *arguments],
                 cwd=self.folder,
                 env=self.environment(),
                 stdin=subprocess.DEVNULL,
@@ -114,6 +117,9 @@ class ClaudeCode(Client):
     def write(self, path, text="text"):
         return "Write", {"file_path": str(self.folder / path), "content": text}
 
+    def read(self, path):
+        return "Read", {"file_path": str(self.folder / path)}
+
     def delegate(self, task, **given):
         self.model.plans.setdefault(task, [])
         return "Agent", {"prompt": task, "description": "Help out", **given}
@@ -161,6 +167,9 @@ class Codex(Client):
     def write(self, path, text="text"):
         return "apply_patch", f"*** Begin Patch\n*** Add File: {path}\n+{text}\n*** End Patch\n"
 
+    def read(self, path):
+        return self.shell(f"cat {path}")
+
     def delegate(self, task):
         self.model.plans.setdefault(task, [])
         name = f"helper{len(self.model.plans)}"
@@ -199,6 +208,9 @@ class Gemini(Client):
     def write(self, path, text="text"):
         return "write_file", {"file_path": str(self.folder / path), "content": text}
 
+    def read(self, path):
+        return "read_file", {"file_path": str(self.folder / path)}
+
     def delegate(self, task):
         finish = "complete_task", {"result": {"response": "Finished."}}
         self.model.plans.setdefault(task, []).append([finish])
@@ -207,6 +219,8 @@ class Gemini(Client):
 
 class OpenCode(Client):
     name = "opencode"
+    # Both versions install a program called `opencode`.
+    program = "../opencode-ai/bin/opencode.exe"
 
     def arguments(self, prompt, resume):
         return ["run", *(["--continue"] * resume), prompt]
@@ -234,9 +248,70 @@ class OpenCode(Client):
     def write(self, path, text="text"):
         return "write", {"filePath": str(self.folder / path), "content": text}
 
+    def read(self, path):
+        return "read", {"filePath": str(self.folder / path)}
+
     def delegate(self, task):
         self.model.plans.setdefault(task, [])
         return "task", {"prompt": task, "description": "Help out", "subagent_type": "general"}
 
 
-CLIENTS = {client.name: client for client in (ClaudeCode, Codex, Gemini, OpenCode)}
+class OpenCode2(OpenCode):
+    program = "opencode2"
+
+    def arguments(self, prompt, resume):
+        model = ["--model", "anthropic/claude-sonnet-4-6"]
+        return ["run", "--standalone", *model, *(["--continue"] * resume), prompt]
+
+    def shell(self, command):
+        return "shell", {"command": command}
+
+    def write(self, path, text="text"):
+        return "write", {"path": str(self.folder / path), "content": text}
+
+    def read(self, path):
+        return "read", {"path": str(self.folder / path)}
+
+    def delegate(self, task):
+        self.model.plans.setdefault(task, [])
+        return "subagent", {"prompt": task, "description": "Help out", "agent": "general"}
+
+
+class Copilot(Client):
+    name = "copilot"
+
+    def arguments(self, prompt, resume):
+        return ["-p", prompt, *(["--continue"] * resume)]
+
+    def transcripts(self):
+        return self.user.account.glob(".copilot/session-state/*/events.jsonl")
+
+    def own_environment(self):
+        return {
+            "COPILOT_OFFLINE": "true",
+            "COPILOT_AUTO_UPDATE": "false",
+            "COPILOT_ALLOW_ALL": "true",
+            "COPILOT_PROVIDER_BASE_URL": self.model.url,
+            "COPILOT_PROVIDER_TYPE": "anthropic",
+            "COPILOT_PROVIDER_API_KEY": _KEY,
+            "COPILOT_MODEL": "claude-sonnet-4-6",
+        }
+
+    def shell(self, command):
+        return "bash", {"command": command, "description": "Run it"}
+
+    def write(self, path, text="text"):
+        return "create", {"path": str(self.folder / path), "file_text": text}
+
+    def read(self, path):
+        return "view", {"path": str(self.folder / path)}
+
+
+CLIENTS = {
+    "claude": ClaudeCode,
+    "codex": Codex,
+    "gemini": Gemini,
+    "opencode": OpenCode,
+    "opencode2": OpenCode2,
+    "copilot": Copilot,
+}

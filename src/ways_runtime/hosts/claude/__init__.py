@@ -2,21 +2,22 @@
 
 import os
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
 from ways_runtime.files import is_inside
-from ways_runtime.hosts.claude import events
+from ways_runtime.hosts.claude import events, skills
 from ways_runtime.hosts.claude.transcript import ClaudeTranscript
 from ways_runtime.hosts.event import Event
 from ways_runtime.hosts.hook_file import HookFile
 from ways_runtime.hosts.host import MARK, Hooks, Site
+from ways_runtime.hosts.loading import Instructions
 from ways_runtime.hosts.payload import Payload
 from ways_runtime.hosts.protocol import SettingsHost, saved_events
 from ways_runtime.hosts.their_files import write_exactly
-from ways_runtime.library.way import Way
+from ways_runtime.library.way import Root, Way
 from ways_runtime.places import Places
 from ways_runtime.problems import WaysError
 from ways_runtime.text.safe import SizeLimit
@@ -33,6 +34,12 @@ class ClaudeCode(SettingsHost):
     renews_hooks = True
     loads_itself = ("claude-rules",)
     skill_tool = events.SKILL_TOOL
+    instructions = Instructions(
+        ("CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md"),
+        importing=(".md",),
+        nested_on=("read", "edit", "command"),
+        fallback=Instructions(("AGENTS.md",), importing=(".md",), nested_on=("read", "command")),
+    )
     # The local file, since the command names paths of this machine.
     project_file = ".claude/settings.local.json"
 
@@ -62,14 +69,22 @@ class ClaudeCode(SettingsHost):
                 changed.append(path)
         return changed
 
+    def skill_roots(self, places: Places, folder: Path) -> Sequence[Root]:
+        return skills.skill_roots(places, folder)
+
+    def skill_settings(self, places: Places, folder: Path) -> Sequence[Path]:
+        return skills.settings_files(places, folder)
+
     def skill_name(self, way: Way) -> str:
         """It knows a skill by its folder, and none that lies deeper."""
-        folder, _, rest = way.file.partition("/")
-        if not rest or "/" in rest:
+        if way.file.count("/") > 1:
             return ""
-        if way.root.home.startswith("plugin:"):
-            return f"{way.root.home.removeprefix('plugin:')}:{folder}"
-        return folder if way.root.home == ".claude" else ""
+        if way.root.home.startswith(skills.PLUGIN):
+            return f"{way.root.home.removeprefix(skills.PLUGIN)}:{way.source.parent.name}"
+        return way.source.parent.name if "/" in way.file else ""
+
+    def own_command(self, site: Site) -> Path:
+        return self.path(site).with_name("commands") / "ways.md"
 
     def obstacles(self, site: Site, file: HookFile) -> list[str]:
         return [

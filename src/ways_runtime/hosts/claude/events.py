@@ -94,6 +94,8 @@ def _tool_call(payload: Payload) -> event.ToolCall:
         return event.Command(given.text("command"), given.text("description"), payload.text("cwd"))
     if tool in FILE_TOOLS and path:
         return event.Edit((event.Change(path, _written(given)),))
+    if tool == "Read" and path:
+        return event.Read.of(path, given.count("offset"), given.count("limit"))
     if tool in TASK_TOOLS:
         return event.Task(
             text=given.text("prompt"),

@@ -56,6 +56,9 @@ class ClaudeTranscript(LinesTranscript):
             return ""
         return message_text(model_reply(row))
 
+    def human_words(self, row: Payload) -> str:
+        return own_words(message_text(row.part("message")))
+
     def is_human_turn(self, row: Payload) -> bool:
         return self._is_own(row) and is_human_turn(row)
 

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from ways_runtime.library import frontmatter
 from ways_runtime.library.foreign import ForeignFile, without_suffix
+from ways_runtime.library.globs import as_in_gitignore, as_in_vs_code
 from ways_runtime.library.reader import Reader
 from ways_runtime.library.way import Root, Way
 from ways_runtime.places import Places
@@ -53,7 +54,7 @@ class ClaudeRules(Reader):
 
 def _rule(file: ForeignFile) -> Way:
     if file.has("paths"):
-        return file.as_rule(file.globs("paths", names_at_any_depth=False))
+        return file.as_rule(file.globs("paths", as_in_gitignore))
     if file.has("globs"):
         cause = "a Claude rule's `globs` is ignored, so this one always applies"
         file.problems.warn("unknown key", file.document.at("globs"), cause, "rename it to `paths`")
@@ -120,7 +121,8 @@ class CopilotInstructions(Reader):
         return [
             Root("project", github, project, _COPILOT, "copilot/", only_file=_ALWAYS_ON),
             Root("project", github / "instructions", project, _COPILOT, "copilot/"),
-            Root("user", Path.home() / ".copilot/instructions", None, _COPILOT, "copilot/"),
+            Root("user", places.copilot, None, _COPILOT, "copilot/", only_file=_ALWAYS_ON),
+            Root("user", places.copilot / "instructions", None, _COPILOT, "copilot/"),
         ]
 
     def _rules(self, root: Root, files: Mapping[str, Path], problems: Problems) -> Iterator[Way]:
@@ -132,4 +134,4 @@ class CopilotInstructions(Reader):
             if file and name == _ALWAYS_ON:
                 yield file.always()
             elif file:
-                yield file.as_rule(file.globs("applyto"))
+                yield file.as_rule(file.globs("applyto", as_in_vs_code))

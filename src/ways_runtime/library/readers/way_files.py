@@ -111,6 +111,7 @@ def _way_file(root: Root, path: Path, problems: Problems) -> Way | None:
         triggers=keys.triggers(),
         state=state,
         refire=keys.refire(),
+        sets_refire="refire" in document.content,
         macro=keys.macro(),
         pattern_keep=keys.pattern_keep(),
         places={key: document.at(key) for key in document.lines},

@@ -1,0 +1,1 @@
+"""A team's own Markdown, read in place. `reader.py` tells the story."""
