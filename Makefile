@@ -12,6 +12,7 @@ CLIENTS := tests/clients/node_modules/.installed
 repro: $(INSTALLED)
 	env dvc repro
 	env python .ci/settle.py
+	env python .ci/catalogue.py > docs/starter.md
 
 test: repro clients
 	env pytest -n auto --dist worksteal

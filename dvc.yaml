@@ -39,32 +39,20 @@ stages:
         - data/interim/encoders/${key}
 
   tune_encoder:
-    cmd: ways-pipeline stage tune_encoder
-    deps:
-      - data/interim/code/tune_encoder
-      - data/interim/encoders/en
-      - data/interim/probes.parquet
-      - data/interim/turns.parquet
-      - data/interim/ways.parquet
-    params:
-      - tune_encoder
-    outs:
-      - data/interim/encoders/tuned
-      # Tuning takes twenty minutes, so its result is kept in git. Delete it to tune again.
-      - data/encoder:
-          cache: false
-          persist: true
-
-  embed_tuned:
-    cmd: ways-pipeline stage embed tuned
-    deps:
-      - data/interim/code/embed
-      - data/interim/encoders/tuned
-      - data/interim/ways.parquet
-    params:
-      - text
-    outs:
-      - data/interim/vectors/tuned
+    foreach: ${lanes}
+    do:
+      cmd: ways-pipeline stage tune_encoder ${key}
+      deps:
+        - data/interim/code/tune_encoder
+        - data/interim/encoders/${key}
+      params:
+        - tune_encoder
+      outs:
+        - data/interim/encoders/tuned-${key}
+        # Tuning takes twenty minutes, so its result is kept in git. Delete it to tune again.
+        - data/encoder/${key}:
+            cache: false
+            persist: true
 
   embed:
     foreach: ${lanes}
@@ -73,7 +61,7 @@ stages:
       deps:
         - data/interim/code/embed
         - data/interim/encoders/${key}
-        - data/interim/encoders/tuned
+        - data/interim/encoders/tuned-${key}
         - data/interim/ways.parquet
       params:
         - text
@@ -123,8 +111,20 @@ stages:
       - data/interim/turns.parquet
     params:
       - fit_rule
+      - tune_encoder.source
     outs:
       - data/interim/rule
+
+  fit_sections:
+    cmd: ways-pipeline stage fit_sections
+    deps:
+      - data/interim/code/fit_sections
+      - data/interim/encoders/en
+    params:
+      - bootstrap
+      - fit_sections
+    outs:
+      - data/interim/sections
 
   evaluate:
     cmd: ways-pipeline stage evaluate
@@ -151,6 +151,7 @@ stages:
       - data/interim/parse.json
       - data/interim/probes.parquet
       - data/interim/rule
+      - data/interim/sections
     params:
       - gate
       - lanes
@@ -165,12 +166,18 @@ stages:
           cache: false
       - reports/decisions.tsv:
           cache: false
+      - reports/metrics.json:
+          cache: false
+      - reports/verdicts.json:
+          cache: false
+      - reports/details:
+          cache: false
       - reports/figures:
           cache: false
       - reports/plots:
           cache: false
     metrics:
-      - reports/metrics.json:
+      - reports/headline.json:
           cache: false
 
   gate:
@@ -179,6 +186,7 @@ stages:
       - data/interim/code/gate
       - data/interim/calibration
       - data/interim/evaluation.json
+      - data/interim/sections
       - reports/README.md
     params:
       - gate
@@ -192,6 +200,7 @@ stages:
       - data/interim/code/ship
       - data/interim/candidate
       - data/interim/rule
+      - data/interim/sections
       - data/interim/verdict.json
     outs:
       - data/bundle:
@@ -200,6 +209,16 @@ stages:
           persist: true
 
 plots:
+  - Precision and recall of the default rule:
+      template: linear
+      x: recall
+      y:
+        reports/plots/precision-recall.csv: precision
+  - Reliability of the default rule:
+      template: linear
+      x: predicted
+      y:
+        reports/plots/reliability.csv: [observed, ideal]
   - ROC:
       template: linear
       x: false_positive_rate

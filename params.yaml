@@ -19,14 +19,16 @@ encoder:
   tolerance: 0.015
   batch_tolerance: 0.0001
 
-# The fitted rule's English encoder. `borrow` takes the starter's, `own` tunes one on this library
-# and keeps it in data/encoder, and `none` uses the stock model. The other keys are for `own`.
+# The fitted rule's encoders. `borrow` takes the starter's, `own` tunes them on this library and
+# keeps them in data/encoder, and `none` uses the stock models. The other keys are for `own`.
 tune_encoder:
   source: own
   rank: 32
-  epochs: 3
+  epochs: 2
+  multilingual_rank: 16
+  multilingual_epochs: 1
   batch: 128
-  learning_rate: 0.0015
+  learning_rate: 0.002
   # How much of what was learned is kept. Less keeps more of what the stock model knew.
   strength: 0.75
   seed: 0
@@ -51,6 +53,8 @@ late_interaction:
 
 # The team's default settings. They ship in the bundle, under each user's and project's own.
 runtime:
+  # In place of the fitted rule's own thresholds.
+  fire_probability: null
   semantic_fire_probability: 0.5
   keyword_floor_probability: 0.15
   parent_threshold_multiplier: 0.8
@@ -80,6 +84,20 @@ fit_rule:
   min_quiet: 0.85
   f1_slack: 0.005
 
+# The ranking of documents' sections, which is fitted on the practice repositories.
+fit_sections:
+  # Use the package's numbers, and fit none.
+  borrow: false
+  sections_per_turn: 60
+  # How much a section that is on the subject, but not needed, counts as a right one.
+  allowed_weight: 0.3
+  # How likely a section must be to arrive whole, and to be pointed at.
+  whole_threshold: 0.67
+  pointer_threshold: 0.12
+  # A prompt that is this likely to be only steering gets nothing.
+  steering_threshold: 0.4
+
+# The values that the reference rule's thresholds are also tried at, for the report.
 evaluate:
   share_gate: [0.05, 0.10, 0.20, 0.25, 0.30, 0.40]
   peak_gate: [0.30, 0.35, 0.40, 0.45, 0.55, 0.60, 0.70]
@@ -100,11 +118,13 @@ locale_audit:
 gate:
   auc_floor: 0.70
   # The share of its own golden prompts that each way must fire on, under the default rule.
-  way_floor: 0
+  way_floor: 0.4
   # On the validation turns. Leave out a figure to set it no floor.
   floors:
     reference: {recall: 0.45, precision: 0.30, f1: 0.38, quiet: 0.70}
     fitted: {recall: 0.68, precision: 0.78, f1: 0.74, quiet: 0.88}
+  # On practice repositories that the ranking was not fitted on.
+  section_floors: {given: 0.10, precision: 0.75, reached: 0.38, quiet: 0.85}
   floors_by_kind:
     fitted:
       mid-session: {precision: 0.65, f1: 0.60, quiet: 0.90}

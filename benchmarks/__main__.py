@@ -6,7 +6,20 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks import check, hooks, hostile, hosts, install, memory, rebuild, roots, scale, soak
+from benchmarks import (
+    check,
+    documents,
+    hooks,
+    hostile,
+    hosts,
+    install,
+    memory,
+    rebuild,
+    roots,
+    scale,
+    soak,
+    steering,
+)
 
 BENCHMARKS = {
     "warm": hooks.warm_calls,
@@ -18,6 +31,8 @@ BENCHMARKS = {
     "examples": scale.with_examples,
     "skills": roots.many_skills,
     "roots": roots.users_root,
+    "documents": documents.large_repository,
+    "steering": steering.commands,
     "hostile": hostile.hostile_projects,
     "soak": soak.soak,
     "check": check.team_library,

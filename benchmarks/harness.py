@@ -3,6 +3,7 @@
 import json
 import os
 import random
+import re
 import subprocess
 import time
 import uuid
@@ -16,6 +17,8 @@ import psutil
 
 REPOSITORY = Path(__file__).parents[1]
 BUNDLE = REPOSITORY / "data" / "bundle"
+
+_GUIDANCE = re.compile(b"additionalContext|additional_context")
 
 Rows = Iterator[list[str]]
 Payload = Mapping[str, object]
@@ -61,7 +64,7 @@ class Installation:
                 check=True,
             )
             # A hook that had broken would be very quick.
-            if fires is not None and (b"additionalContext" in done.stdout) != fires:
+            if fires is not None and bool(_GUIDANCE.search(done.stdout)) != fires:
                 raise RuntimeError(
                     f"unexpected answer to {template[:200]!r}: {done.stdout[:200]!r}"
                 )
@@ -81,6 +84,9 @@ class Installation:
         return subprocess.check_output(
             command, input=self.payload(fields), env=self.environment
         ).decode()
+
+    def reply_to_prompt(self, prompt: str) -> str:
+        return self.reply_to({"hook_event_name": "UserPromptSubmit", "prompt": prompt})
 
     def ways(self, *arguments: str) -> str:
         return subprocess.check_output(
@@ -119,6 +125,16 @@ def interleaved(
             actions[name]()
             times[name].append(1000 * (time.perf_counter() - started))
     return {name: np.array(measured[warm_up:]) for name, measured in times.items()}
+
+
+def until(condition: Callable[[], bool]) -> float:
+    """The seconds that pass before it holds."""
+    started = time.perf_counter()
+    while not condition():
+        if time.perf_counter() - started > 300:
+            raise TimeoutError("it never happened")
+        time.sleep(0.05)
+    return time.perf_counter() - started
 
 
 def write_transcript(path: Path, size: int) -> str:

@@ -49,10 +49,16 @@ _TURNS: dict[str, list[Payload]] = {
         {"type": "gemini", "content": _SAID, "tokens": {"input": _TOKENS}},
     ],
     "opencode": [],
+    "cursor": [],
+    "copilot": [],
 }
-_PROMPTS: dict[str, Payload] = {"gemini": {"hook_event_name": "BeforeAgent"}}
+_PROMPTS: dict[str, Payload] = {
+    "gemini": {"hook_event_name": "BeforeAgent"},
+    "cursor": {"hook_event_name": "beforeSubmitPrompt"},
+}
 _COMMANDS: dict[str, Payload] = {
     "gemini": {"hook_event_name": "AfterTool", "tool_name": "run_shell_command"},
+    "cursor": {"hook_event_name": "preToolUse", "tool_name": "Shell"},
     "opencode": {"hook_event_name": "PostToolUse", "tool_name": "bash", "prose": _SAID},
 }
 

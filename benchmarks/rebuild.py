@@ -7,11 +7,12 @@ import shutil
 import subprocess
 import sys
 import time
+from functools import partial
 from pathlib import Path
 
 import yaml
 
-from benchmarks.harness import Rows
+from benchmarks.harness import BUNDLE, Rows, Timing, interleaved
 
 _COPIES = 9
 _RSS_BYTES = 1 if sys.platform == "darwin" else 1024
@@ -19,14 +20,18 @@ _RSS_BYTES = 1 if sys.platform == "darwin" else 1024
 
 def after_one_edit(scratch: Path) -> Rows:
     repository = _new_repository(scratch / "repository")
-    full, _ = _repro(repository)
+    full, memory = _repro(repository)
     way = repository / "data/ways/code/time/time.md"
     way.write_text(way.read_text().replace("vocabulary: ", "vocabulary: leap "))
     edited, _ = _repro(repository)
     unchanged, _ = _repro(repository)
-    yield ["Run", "Seconds", "Share of a full rebuild"]
+    script = [sys.executable, Path(__file__).with_name("plain_script.py"), BUNDLE, "a prompt"]
+    run_script = partial(subprocess.run, script, check=True, capture_output=True)
+    yardstick = Timing.of(interleaved({"script": run_script}, 3, 1)["script"]).p50 / 1000
+    yield ["Run", "Seconds", f"Yardsticks of {yardstick:.1f} s"]
     for name, seconds in (("Full", full), ("One way edited", edited), ("No change", unchanged)):
-        yield [name, f"{seconds:.0f}", f"{seconds / full:.2f}"]
+        yield [name, f"{seconds:.0f}", f"{seconds / yardstick:.1f}"]
+    yield ["The largest stage's memory", f"{memory:.0f} MB", ""]
 
 
 def ten_times_the_data(scratch: Path) -> Rows:

@@ -17,6 +17,7 @@ from benchmarks.harness import (
     Timing,
     installed,
     interleaved,
+    until,
     write_transcript,
 )
 from benchmarks.hooks import BARE_PYTHON, CASES, ROUNDS, SCORED, action, against_floors
@@ -29,7 +30,7 @@ from ways_runtime.library.tree import read_tree
 from ways_runtime.library.way import Root
 
 _PROMPT = CASES["One-sentence prompt"]
-_SKILLS = REPOSITORY / "benchmarks/skills/library"
+_SKILLS = REPOSITORY / "pipeline/ways_pipeline/practice/skills/ways"
 _START = {"hook_event_name": "SessionStart"}
 _EMBEDDING_ROUNDS = 7
 
@@ -42,9 +43,12 @@ def many_skills(scratch: Path) -> Rows:
         for number in range(500):
             # One stays alone, since copies would share its prompts between them.
             skill = others[number % len(others)] if number else _SKILLS / "helm-charts"
-            shutil.copytree(skill, installation.project / f".claude/skills/{skill.name}-{number}")
+            copy = installation.project / f".claude/skills/{skill.name}-{number}/SKILL.md"
+            shutil.copytree(skill, copy.parent)
+            # Exact copies would count as one skill.
+            copy.write_text(f"{copy.read_text()}\nThis is version {number}.\n")
         installation.ways("match", "embed them")
-        _until(lambda: "may apply" in _reply_to(installation, "write a helm chart for the api"))
+        until(lambda: "may apply" in installation.reply_to_prompt("write a helm chart for the api"))
         # So many copies of a few subjects may crowd out the way that would fire.
         actions = {
             name: action(installation, replace(CASES[name], fires=None), transcript)
@@ -67,7 +71,7 @@ def users_root(scratch: Path) -> Rows:
             write_filler(installation.home / "ways", count, 0)
             installation.ways("match", "embed them")
             installation.reply_to(_START)
-        _until(partial(_finds_by_meaning, large, "filler99/way9999"))
+        until(partial(_finds_by_meaning, large, "filler99/way9999"))
         calls = {"small": action(small, _PROMPT, ""), "large": action(large, _PROMPT, "")}
         warm, with_many = (Timing.of(measured) for measured in interleaved(calls, ROUNDS).values())
         ratio = with_many.p50 / warm.p50
@@ -105,8 +109,8 @@ def _new_root(scratch: Path, warm: float) -> Rows:
             _add_root(installation, source)
             cache = VectorCache(installation.home / "cache/vectors.sqlite")
             fingerprint = manifest.lanes[TUNED].fingerprint
-            took = _until(partial(cache.holds, fingerprint, [last.aliases[0].text]))
-            took += _until(partial(_finds_by_meaning, installation, last.id))
+            took = until(partial(cache.holds, fingerprint, [last.aliases[0].text]))
+            took += until(partial(_finds_by_meaning, installation, last.id))
             seconds.append(took)
             ratios.append(took / bare)
     against = f"{np.median(ratios):.2f}× the bare encoder's ({min(ratios):.2f}-{max(ratios):.2f})"
@@ -121,7 +125,7 @@ def _new_root(scratch: Path, warm: float) -> Rows:
             project = scratch / f"project-{number}"
             write_filler(project / ".claude/ways", 1, 0)
             in_project = replace(installation, project=project)
-            _until(partial(_finds_by_meaning, in_project, last.id))
+            until(partial(_finds_by_meaning, in_project, last.id))
             sizes.append(installation.resident().memory_info().rss / 1e6)
         against = f"{sizes[-1] / sizes[0]:.2f}× the {sizes[0]:.0f} MB of one"
         yield ["Ten projects on those 1,000", f"{sizes[-1]:.0f} MB", against]
@@ -138,27 +142,14 @@ def _until_an_edit_is_live(installation: Installation, number: int) -> float:
     keys = f"description: edit {number}\nvocabulary: x\npattern: zq{number}\npattern_strict: true"
     text = f"---\n{keys}\n---\nEdited."
     (installation.home / f"ways/filler50/way50{number:02}/way.md").write_text(text)
-    return _until(lambda: "Edited." in _reply_to(installation, f"zq{number}"))
+    return until(lambda: "Edited." in installation.reply_to_prompt(f"zq{number}"))
 
 
 def _finds_by_meaning(installation: Installation, way: str) -> bool:
     """Its own words, in an order that its regex does not match."""
     lines = (installation.home / "ways" / way / "way.md").read_text().split("\n")
     words = f"{lines[2].partition(':')[2]} {' '.join(reversed(lines[1].split()[1:]))}"
-    return "additionalContext" in _reply_to(installation, words)
-
-
-def _reply_to(installation: Installation, prompt: str) -> str:
-    return installation.reply_to({"hook_event_name": "UserPromptSubmit", "prompt": prompt})
-
-
-def _until(condition: Callable[[], bool]) -> float:
-    started = time.perf_counter()
-    while not condition():
-        if time.perf_counter() - started > 300:
-            raise TimeoutError("it never happened")
-        time.sleep(0.05)
-    return time.perf_counter() - started
+    return "additionalContext" in installation.reply_to_prompt(words)
 
 
 def _seconds(work: Callable[[], object]) -> float:

@@ -17,7 +17,7 @@ from ways_runtime.bundle.numbers import RULE
 
 SIZES = (100, 1000, 10_000)
 _EXAMPLES = 16
-_TUNED = "data/interim/encoders/tuned"
+_TUNED = "data/interim/encoders/tuned-en"
 _STAGES = ("parse", "embed en", "calibrate en", "assemble")
 
 
@@ -57,11 +57,9 @@ def _build(folder: Path, size: int, *, fitted: bool) -> Path:
     (folder / "params.yaml").write_text(yaml.safe_dump(params))
     starter = json.loads((BUNDLE / "embed-manifest.json").read_text())["counts"]["ways"]
     write_filler(folder / "data" / "ways", size - starter, _EXAMPLES if fitted else 0)
-    stages = list(_STAGES)
     if fitted:
         shutil.copytree(REPOSITORY / _TUNED, folder / _TUNED)
-        stages.insert(1, "embed tuned")
-    for stage in stages:
+    for stage in _STAGES:
         command = ["ways-pipeline", "stage", *stage.split()]
         subprocess.run(command, cwd=folder, check=True, capture_output=True)
     candidate = folder / "data" / "interim" / "candidate"

@@ -10,7 +10,7 @@ import pytest
 
 from support import released
 from support.claude import Claude
-from support.files import copy_bundle, edit_manifest
+from support.files import copy_bundle, edit_manifest, write
 from support.programs import ways, ways_json
 
 RELEASES = (1, 2)
@@ -74,6 +74,6 @@ def test_a_released_store_gives_the_same_history(release, old_store):
 
 
 def test_a_conversation_in_a_released_store_goes_on(old_store, user):
-    user.configure_only("retention_days: 100000")
+    write(user.home / "config.yaml", "retention_days: 100000")
     assert not Claude(user, session=released.SESSION).prompt(FLAKY).context
     assert Claude(user, session="another").prompt(FLAKY).context

@@ -1,12 +1,13 @@
 """What the starter library and its labels promise."""
 
+import sys
 from collections import Counter
 
 import pytest
 
-from support.programs import REPOSITORY, ways
+from support.programs import REPOSITORY, run, ways
 from ways_pipeline.libraries import practice_library
-from ways_runtime.library.labels import WayNames, read_probes, read_turns
+from ways_runtime.library.labels import WayNames, read_golden, read_probes, read_turns
 from ways_runtime.library.tree import read_tree
 from ways_runtime.library.way import Root
 from ways_runtime.problems import Problems
@@ -18,6 +19,17 @@ NAMES = WayNames(way.id for way in WAYS)
 
 def test_it_lints_clean():
     assert "0 error(s), 0 warning(s)" in ways("lint", DATA / "ways").stdout
+
+
+def test_its_catalogue_is_current():
+    catalogue = run(sys.executable, REPOSITORY / ".ci/catalogue.py").stdout
+    assert catalogue == (REPOSITORY / "docs/starter.md").read_text()
+
+
+def test_every_embeddable_way_has_five_golden_prompts():
+    golden = read_golden(read_tree(Root("core", DATA / "ways")), Problems())
+    counts = Counter(way for turn in golden for way in turn.expect)
+    assert min(counts[way.id] for way in WAYS if way.embeddable) >= 5
 
 
 def test_every_embeddable_way_has_five_locales_and_probes_of_both_labels():

@@ -7,12 +7,11 @@ from pathlib import Path
 import click
 
 from ways_runtime.cli.output import Commands, say
-from ways_runtime.embedding.encoder import TUNED
 from ways_runtime.problems import WaysError
 
-_PER_LANE = ("encoder", "embed", "calibrate")
+_PER_LANE = ("encoder", "tune_encoder", "embed", "calibrate")
 _ONCE = (
-    *("code", "parse", "tune_encoder", "assemble", "fit_rule"),
+    *("code", "parse", "assemble", "fit_rule", "fit_sections"),
     *("evaluate", "report", "gate", "ship"),
 )
 
@@ -65,6 +64,15 @@ def upgrade() -> None:
 
 
 @main.command()
+@click.argument("revision", metavar="[REF]", default="HEAD")
+def compare(revision: str) -> None:
+    """After `dvc repro`, print in Markdown what has changed in the reports since git's REF."""
+    from ways_pipeline.report.changes import changes_since
+
+    click.echo("\n\n".join(changes_since(revision)))
+
+
+@main.command()
 @click.argument("name", type=click.Choice([*_ONCE, *_PER_LANE]))
 @click.argument("lane", required=False)
 def stage(name: str, lane: str | None) -> None:
@@ -72,7 +80,6 @@ def stage(name: str, lane: str | None) -> None:
     from ways_pipeline.params import read_params
 
     params = read_params()
-    lanes = [*params.lanes, TUNED] if name == "embed" else params.lanes
-    if lane not in (lanes if name in _PER_LANE else [None]):
+    if lane not in (params.lanes if name in _PER_LANE else [None]):
         raise click.UsageError(f"{', '.join(_PER_LANE)} take a lane of params.yaml; others none")
     import_module(f"ways_pipeline.stages.{name}").run(params, *filter(None, [lane]))

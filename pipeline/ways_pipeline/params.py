@@ -10,7 +10,7 @@ from ways_pipeline import paths
 from ways_runtime import registry, values
 from ways_runtime.bundle.manifest import LateInteraction
 from ways_runtime.embedding.encoder import ENGLISH, MULTILINGUAL
-from ways_runtime.evaluation.figures import FIGURES, Bootstrap
+from ways_runtime.evaluation.figures import FIGURES, SECTION_FIGURES, Bootstrap
 from ways_runtime.files import Document, read_yaml
 from ways_runtime.problems import InvalidError, Problems, suggest
 from ways_runtime.settings import Settings
@@ -52,6 +52,7 @@ Switch = Annotated[bool, _read_with(values.boolean)]
 LaneName = Annotated[str, _read_with(values.choice, options=(ENGLISH, MULTILINGUAL))]
 RuleName = Annotated[str, _read_with(values.choice, options=registry.RULES)]
 FigureName = Annotated[str, _read_with(values.choice, options=FIGURES)]
+SectionFigureName = Annotated[str, _read_with(values.choice, options=SECTION_FIGURES)]
 _MAY_BE_EMPTY = BeforeValidator(lambda value: value or {})
 Floors = Annotated[Mapping[FigureName, Fraction], _MAY_BE_EMPTY]
 
@@ -79,14 +80,25 @@ class EncoderParams(Section):
     batch_tolerance: Fraction
 
 
-class TuneParams(Section):
-    source: Annotated[str, _read_with(values.choice, options=("borrow", "own", "none"))]
+class Training(Section):
     rank: Count
     epochs: Count
     batch: Count
     learning_rate: Positive
     strength: Fraction
     seed: Seed
+
+
+class TuneParams(Training):
+    source: Annotated[str, _read_with(values.choice, options=("borrow", "own", "none"))]
+    multilingual_rank: Count
+    multilingual_epochs: Count
+
+    def for_lane(self, lane: str) -> Training:
+        chosen = self.model_dump(include=set(Training.model_fields))
+        if lane == MULTILINGUAL:
+            chosen |= {"rank": self.multilingual_rank, "epochs": self.multilingual_epochs}
+        return Training(**chosen)
 
 
 class CalibrateParams(Section):
@@ -102,6 +114,15 @@ class FitRuleParams(Section):
     min_quiet: Fraction
     f1_slack: Fraction
     borrow: Switch
+
+
+class FitSectionsParams(Section):
+    borrow: Switch
+    sections_per_turn: Count
+    allowed_weight: Fraction
+    whole_threshold: Fraction
+    pointer_threshold: Fraction
+    steering_threshold: Fraction
 
 
 class Sweeps(Section):
@@ -123,6 +144,7 @@ class GateParams(Section):
     auc_floor: Fraction
     way_floor: Fraction
     floors: Annotated[Mapping[RuleName, Floors], _MAY_BE_EMPTY]
+    section_floors: Annotated[Mapping[SectionFigureName, Fraction], _MAY_BE_EMPTY] = {}
     floors_by_kind: Annotated[Mapping[RuleName, Mapping[str, Floors]], _MAY_BE_EMPTY] = {}
 
 
@@ -149,6 +171,7 @@ class Params(Section, extra="ignore"):
     runtime: Annotated[Settings, PlainValidator(lambda already_read: already_read)]
     calibrate: CalibrateParams
     fit_rule: FitRuleParams
+    fit_sections: FitSectionsParams
     evaluate: Sweeps
     bootstrap: Annotated[Bootstrap, _BOOTSTRAP]
     report: ReportParams

@@ -65,7 +65,9 @@ def write_pipeline(folder: Path, *, own_ways: bool, borrows_curve: bool) -> None
         _copy_file(paths.starter() / name, folder / name)
     with editing(folder / paths.PARAMS) as params:
         params["tune_encoder"]["source"] = "borrow"
-        params["fit_rule"]["borrow"] = True
+        params["fit_rule"]["borrow"] = params["fit_sections"]["borrow"] = True
+        # They concern the reference rule alone, and are the slowest part of a run after an edit.
+        params["evaluate"].update({gate: [] for gate in params["evaluate"]})
         params["calibrate"]["borrow"] = borrows_curve
         params["gate"]["way_floor"] = USUAL_FLOOR
         if own_ways:

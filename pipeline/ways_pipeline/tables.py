@@ -6,6 +6,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
+import msgspec
 import pyarrow as pa
 import pyarrow.parquet as pq
 
@@ -13,7 +14,6 @@ from ways_pipeline import paths
 from ways_runtime.bundle.bundle import way_from, way_record
 from ways_runtime.library.labels import Probe, Turn
 from ways_runtime.library.way import Root, Way
-from ways_runtime.problems import Location
 
 CORE_ROOT = Root("core", paths.WAYS)
 
@@ -46,13 +46,10 @@ def read_probes() -> list[Probe]:
 
 
 def write_turns(turns: Sequence[Turn]) -> None:
-    write_table(paths.TURNS_TABLE, ({**asdict(turn), "at": str(turn.at)} for turn in turns))
+    rows = ({"turn": msgspec.json.encode(turn, enc_hook=str)} for turn in turns)
+    write_table(paths.TURNS_TABLE, rows)
 
 
 def read_turns() -> list[Turn]:
-    turns = []
-    for row in read_table(paths.TURNS_TABLE):
-        file, _, line = row.pop("at").rpartition(":")
-        ids = {key: tuple(value) for key, value in row.items() if isinstance(value, list)}
-        turns.append(Turn(**{**row, **ids}, at=Location(Path(file), int(line))))
-    return turns
+    decoder = msgspec.json.Decoder(Turn, dec_hook=lambda kind, text: kind(text))
+    return [decoder.decode(row["turn"]) for row in read_table(paths.TURNS_TABLE)]

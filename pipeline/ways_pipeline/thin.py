@@ -9,7 +9,7 @@ from pathlib import Path
 
 from ways_runtime.bundle.manifest import Manifest
 from ways_runtime.bundle.recipe import RECIPE
-from ways_runtime.embedding.encoder import MULTILINGUAL, TOKENIZER, WEIGHTS
+from ways_runtime.embedding.encoder import MULTILINGUAL_LANES, TOKENIZER, WEIGHTS
 from ways_runtime.embedding.vectors import EXAMPLE_FILES, VECTOR_FILES
 
 
@@ -35,7 +35,7 @@ def _left_out(manifest: Manifest) -> Iterator[str]:
         if f"{lane}/{RECIPE}" in manifest.files:
             yield from (f"{lane}/{WEIGHTS}", f"{lane}/{TOKENIZER}")
         # Everyone needs the English vectors at once. Few need the others, which are the larger.
-        if lane == MULTILINGUAL:
+        if lane in MULTILINGUAL_LANES:
             yield from (f"{lane}/{name}" for name in (*VECTOR_FILES, *EXAMPLE_FILES))
 
 

@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from ways_pipeline import paths
+from ways_pipeline.operating import THRESHOLDS
 from ways_pipeline.progress import progress
 from ways_runtime.bundle.bundle import Bundle
 from ways_runtime.bundle.manifest import LateInteraction
@@ -16,6 +17,7 @@ from ways_runtime.library.labels import Turn
 from ways_runtime.library.library import Library
 from ways_runtime.matching.scanner import Scanner
 from ways_runtime.problems import Problems
+from ways_runtime.registry import DEFAULT_RULE
 from ways_runtime.settings import Settings
 
 
@@ -36,10 +38,13 @@ class Trial:
     def scanner(self, rule: str, language: str) -> Scanner:
         settings = replace(self.settings, fire_rule=rule, language=language)
         cache = VectorCache(paths.VECTOR_CACHE)
-        return Scanner(self.library, settings, self.bundle, cache, caches_queries=True)
+        lists_from = THRESHOLDS[0] if rule == DEFAULT_RULE else 1
+        return Scanner(
+            self.library, settings, self.bundle, cache, caches_queries=True, lists_from=lists_from
+        )
 
     def credits(self, turn: Turn) -> bool:
-        """Whether the bundle, as it ships, is set to read the turn's language."""
+        """Whether the bundle, as it ships, reads that language for all who install it."""
         return turn.lang == "en" or self.settings.localized
 
     def run(self, turns: Sequence[Turn], rule: str, *, quietly: bool = False) -> list[Result]:

@@ -14,13 +14,16 @@ from typing import Any
 from ruamel.yaml import YAML
 
 from ways_pipeline import paths
+from ways_pipeline.json_files import read_json, write_json
 from ways_pipeline.scaffold import STAGES, WORKFLOW, editing, write_pipeline
 from ways_runtime import repository
+from ways_runtime.bundle.recipe import DIFFERENCE
+from ways_runtime.embedding.encoder import ENGLISH
 from ways_runtime.files import read_yaml
 from ways_runtime.problems import Problems, WaysError
 
 # Which keys these have is the team's choice.
-_OPEN_MAPS = ("lanes", "runtime", "gate.floors", "gate.floors_by_kind")
+_OPEN_MAPS = ("lanes", "runtime", "gate.floors", "gate.floors_by_kind", "gate.section_floors")
 
 
 def upgrade_repository() -> Iterator[str]:
@@ -42,7 +45,21 @@ def upgrade_repository() -> Iterator[str]:
                 yield f"Upgraded {path}{_kept_aside(path)}."
                 yield from (f"  {note}" for note in notes)
                 shutil.copyfile(draft, path)
+    yield from _tuning_record()
     yield "It is up to date. Name this release in requirements.txt, run `dvc repro`, and commit."
+
+
+def _tuning_record() -> Iterator[str]:
+    """A tuned encoder lies in its lane's folder, and its turns are listed apart."""
+    path, folder = paths.tuning_summary(paths.OWN_TUNING), paths.OWN_TUNING / ENGLISH
+    if path.exists():
+        summary = read_json(path)
+        folder.mkdir(exist_ok=True)
+        paths.tuned_on(folder).write_text("".join(f"{key}\n" for key in summary.pop("tuned_on")))
+        write_json(paths.tuning_summary(folder), summary)
+        (paths.OWN_TUNING / DIFFERENCE).rename(folder / DIFFERENCE)
+        path.unlink()
+        yield f"Moved your tuned encoder to {folder}."
 
 
 def _params(draft: Path, fresh: Path) -> Iterator[str]:

@@ -9,8 +9,8 @@ from ways_pipeline.json_files import read_json
 from ways_pipeline.params import GateParams, Params
 from ways_runtime.evaluation.goldens import WayScore
 
-_CURVES = f"See {paths.REPORT} for the curves and worst probes."
-_TURNS = f"See {paths.REPORT} for where expected ways were lost."
+_CURVES = f"See {paths.REPORT} for the curves, and {paths.DETAILS}/lanes.md for the worst probes."
+_TURNS = f"See {paths.DETAILS}/turns.md for where expected ways were lost."
 _CHECK = "Run `ways check` for each failing prompt, with its reason and a remedy."
 
 
@@ -39,6 +39,7 @@ def verdicts(params: Params) -> list[Verdict]:
     return [
         *(_lane(lane, params) for lane in params.lanes),
         *_floors(evaluation, params.gate),
+        *_sections(params.gate),
         *_ways(evaluation, params.gate.way_floor),
         *_pins(evaluation),
     ]
@@ -76,7 +77,17 @@ def _floors(evaluation: Mapping[str, Any], gate: GateParams) -> Iterator[Verdict
                 yield _against(f"{subject}, {kind}", by_rule[rule]["by_kind"].get(kind, {}), floors)
 
 
-def _against(subject: str, measured: Mapping[str, Any], floors: Mapping[str, float]) -> Verdict:
+def _sections(gate: GateParams) -> Iterator[Verdict]:
+    summary = read_json(paths.SECTIONS_SUMMARY)
+    if summary:
+        yield _against("sections", summary["figures"], gate.section_floors, "cross-validated")
+    else:
+        yield Verdict("sections", "borrowed", "the package's ranking")
+
+
+def _against(
+    subject: str, measured: Mapping[str, Any], floors: Mapping[str, float], rows: str = "validation"
+) -> Verdict:
     known = {name: floor for name, floor in floors.items() if measured.get(name) is not None}
     if not known:
         return Verdict(subject, "skipped", "floors skipped: no validation turn measures them")
@@ -86,9 +97,9 @@ def _against(subject: str, measured: Mapping[str, Any], floors: Mapping[str, flo
         if measured[name] < floor
     ]
     if under:
-        return Verdict(subject, "FAIL", f"validation {', '.join(under)}", _TURNS)
+        return Verdict(subject, "FAIL", f"{rows} {', '.join(under)}", _TURNS)
     held = (f"{name} {measured[name]:.3f} against {floor:.2f}" for name, floor in known.items())
-    return Verdict(subject, "pass", f"validation {', '.join(held)}")
+    return Verdict(subject, "pass", f"{rows} {', '.join(held)}")
 
 
 def _ways(evaluation: Mapping[str, Any], floor: float) -> Iterator[Verdict]:

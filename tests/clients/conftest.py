@@ -36,7 +36,7 @@ def start(real_clients, carried_bundle, library, user, model):
 
     def start(name, *options):
         client = CLIENTS[name](user, model)
-        ways("install", carried_bundle, "--host", name, *options)
+        ways("install", carried_bundle, "--host", client.name, *options)
         return client
 
     return start

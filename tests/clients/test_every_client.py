@@ -46,7 +46,7 @@ def test_a_deleted_venv_blocks_nothing(
     real_clients, carried_bundle, library, user, model, tmp_path, name
 ):
     client = CLIENTS[name](user, model)
-    ways_in_a_venv(tmp_path / "My Tools", "install", carried_bundle, "--host", name)
+    ways_in_a_venv(tmp_path / "My Tools", "install", carried_bundle, "--host", client.name)
     shutil.rmtree(tmp_path / "My Tools")
     assert not markers(whole_turn(client))
 
@@ -76,7 +76,7 @@ def test_a_project_install_serves_a_client_that_starts_in_a_subfolder(start, use
     assert markers(client.say(ABOUT_BAKING)) == Counter(["core", "bread", "own"])
 
 
-@pytest.mark.parametrize("name", ["claude", "codex", "opencode"])
+@pytest.mark.parametrize("name", ["claude", "codex", "opencode", "opencode2"])
 def test_parallel_subagents_each_get_their_own_tasks_ways(start, model, name):
     client = start(name)
     tasks = {"alpha": "Look into alpha.", "beta": "Look into beta."}
@@ -104,7 +104,7 @@ def test_a_way_that_fills_the_room_arrives_whole(client, user):
     assert numbers == list(range(len(numbers)))
 
 
-@pytest.mark.parametrize("name", ["claude", "codex", "gemini"])
+@pytest.mark.parametrize("name", ["claude", "codex", "gemini", "copilot"])
 def test_replay_finds_what_the_hooks_showed(start, user, name):
     client = start(name)
     whole_turn(client)

@@ -9,7 +9,7 @@ from support.clients.model import markers
 from support.files import ABOUT_BAKING, write, write_skill
 from support.programs import REPOSITORY, ways
 
-SKILLS = sorted((REPOSITORY / "benchmarks/skills/library").iterdir())[:85]
+SKILLS = sorted((REPOSITORY / "pipeline/ways_pipeline/practice/skills/ways").iterdir())[:85]
 READING = "fire_rule: fitted\ncore_ways: false\nread: [skills, claude-rules, cursor]"
 BREAD = "Bakes sourdough bread, from the starter to the proofed loaf."
 FOR_THE_80TH = "make the tailwind config hold our design tokens and add a dark mode"

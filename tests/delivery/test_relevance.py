@@ -7,10 +7,11 @@ from email.utils import formatdate
 
 import pytest
 
-from support.files import write
+from support.files import BAKING, write
 from support.judge import KEY, judge_server
-from support.programs import ways, ways_json
-from ways_runtime.delivery.judge import Judge, JudgeError
+from support.programs import eventually, ways, ways_json
+from ways_runtime.delivery.engines import HostedJudge
+from ways_runtime.delivery.judge import JudgeError
 from ways_runtime.install.status import gather_status
 
 ENGINES = ("anthropic", "openai", "openrouter")
@@ -153,7 +154,9 @@ def test_a_base_url_may_end_in_the_version(claude, user, judge, engine):
 def test_a_slow_import_counts_against_the_time_limit(cold_judge, tmp_path, monkeypatch):
     write(tmp_path / "slow/never_ready.py", "import threading\nthreading.Event().wait(60)")
     monkeypatch.syspath_prepend(tmp_path / "slow")
-    judge = Judge("never_ready", "Client", f"http://127.0.0.1:{cold_judge.server_port}", "m", KEY)
+    judge = HostedJudge(
+        "never_ready", "Client", f"http://127.0.0.1:{cold_judge.server_port}", "m", KEY
+    )
     with pytest.raises(JudgeError, match="no answer in time"):
         judge.ask("anything", seconds_left=0.1)
 
@@ -222,3 +225,22 @@ def test_status_reports_a_key_file_without_its_client(user, judge, monkeypatch):
     monkeypatch.setitem(sys.modules, "anthropic", None)
     problems = gather_status({"WAYS_HOME": str(user.home), "CLAUDE_CONFIG_DIR": str(user.claude)})
     assert "install ways-runtime with `[judge]`" in "".join(problems["problems"])
+
+
+@pytest.mark.processes
+def test_the_judge_chooses_in_the_background_and_its_choice_comes_with_a_tool_call(
+    claude, user, judge
+):
+    for name in ("c", "d"):
+        user.write_way(f"t/{name}", BAKING)
+    judge.switch_on(user, choose=True)
+    judge.verdicts = {"t/c": ("yes", 0.9), "t/d": ("yes", 0.6)}
+    assert claude.prompt("my dinner guests arrive at six").ways == []
+    assert eventually(lambda: claude.bash("ls").ways) == ["t/c"]
+    assert [event["trigger_channel"] for event in user.events("way_fired")] == ["judge"]
+
+
+def test_the_openai_engine_asks_for_a_model(claude, user):
+    user.configure("gate: {engine: openai}")
+    write(user.home / "keys/openai", KEY)
+    assert "set `gate.model`" in claude.start().notice

@@ -7,7 +7,8 @@ import pytest
 
 from support.files import write, write_way
 from support.programs import ways, ways_json
-from ways_runtime.text.commands import read_command_line, written_files
+from ways_runtime.text.commands import read_command_line
+from ways_runtime.text.touched import written_files
 
 PUSH = "git push --force"
 

@@ -113,9 +113,9 @@ def test_leaving_out_the_also_rans_changes_no_other_outcome(probabilities, hit):
     of_all_ways, contenders = (
         [
             c
-            for c in decide(evidence, THRESHOLDS, lists_all_ways=flag)
+            for c in decide(evidence, THRESHOLDS, lists_from=lists_from)
             if c.outcome != "below-threshold"
         ]
-        for flag in (True, False)
+        for lists_from in (None, 1)
     )
     assert contenders == of_all_ways

@@ -28,10 +28,12 @@ def test_the_tutorial_works_as_written(wheel, user):
     printed = run("bash", "-e", "-c", script, env=environment).stdout
     assert "FAIL: shop/holds" in printed
     assert "it is borrowed from the starter" in printed
-    assert "SeatHold.acquire" in printed.splitlines()[-1]
-    assert (user.project / "shop-ways/data/ways-bundle.tar.gz").stat().st_size < 6_000_000
-    assert not list(user.project.glob("teammate/lib/*/site-packages/torch*"))
-    refused = run(user.project / "teammate/bin/ways-pipeline", "init", "x", status=1)
+    assert "Fired: documents/docs/testing.md#seat-maps" in printed
+    assert '"systemMessage": "ways: added shop/holds' in printed
+    assert "Refund through the ledger" in printed.splitlines()[-1]
+    assert (user.project / "shop-ways/data/ways-bundle.tar.gz").stat().st_size < 10_000_000
+    assert not list(user.project.glob("lead/lib/*/site-packages/torch*"))
+    refused = run(user.project / "lead/bin/ways-pipeline", "init", "x", status=1)
     assert "`[pipeline]`" in refused.stderr
 
 
@@ -78,5 +80,5 @@ def test_upgrade_keeps_a_teams_values_comments_and_stages(user, release):
     assert list(content("dvc.yaml")["stages"]) == [*ours, "notify"]
     upgraded = content(WORKFLOW)["jobs"]
     assert (upgraded["build"]["runs-on"], upgraded["deploy"]) == ("ours", jobs["deploy"])
-    assert {"run": "dvc repro"} in upgraded["build"]["steps"]
+    assert "dvc repro" in [step.get("run") for step in upgraded["build"]["steps"]]
     assert "Upgraded" not in in_process(ways_pipeline, "upgrade").stdout

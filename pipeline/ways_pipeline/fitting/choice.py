@@ -1,6 +1,7 @@
 """Which fitted rule ships: the library's own, the starter's, or none."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from ways_pipeline import paths
@@ -8,7 +9,7 @@ from ways_pipeline.json_files import read_json
 from ways_pipeline.trial import Trial
 from ways_runtime.bundle.bundle import Bundle
 from ways_runtime.bundle.numbers import Rules, read_rules
-from ways_runtime.embedding.encoder import ENGLISH, TUNED
+from ways_runtime.embedding.encoder import ENGLISH, STOCK_LANE, TUNED
 from ways_runtime.evaluation.figures import figures
 from ways_runtime.evaluation.results import tally
 from ways_runtime.library.labels import Turn
@@ -26,7 +27,7 @@ def borrowed_rules(bundle: Bundle, lanes: Sequence[str]) -> Rules:
         lane: numbers
         for lane, numbers in read_rules(paths.starter() / paths.SHIPPED_RULE).items()
         if lane in lanes
-        if bundle.lanes[lane].model.model == models.get(lane, models[ENGLISH])["model"]
+        if bundle.lanes[lane].model.model == models[STOCK_LANE.get(lane, lane)]["model"]
     }
     return rules if rules.keys() & {ENGLISH, TUNED} else {}
 
@@ -58,6 +59,6 @@ def best_of(fitted: Rules, borrowed: Rules, validation: Sequence[Turn]) -> Choic
 
 def _f1(rules: Rules, name: str, validation: Sequence[Turn]) -> float:
     trial = Trial(rules)
-    turns = list(filter(trial.credits, validation))
+    turns = [replace(turn, next="") for turn in validation if turn.lang == "en"]
     fired = [result.decision.fired for result in trial.run(turns, name)]
     return figures(tally(turns, fired))["f1"] or 0

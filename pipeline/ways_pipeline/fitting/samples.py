@@ -17,20 +17,22 @@ from ways_runtime.embedding.vectors import Passages
 from ways_runtime.evaluation.results import acceptable
 from ways_runtime.library.labels import Turn
 from ways_runtime.library.way import Way
-from ways_runtime.matching.features import Comparison, compare
+from ways_runtime.matching.features import ActReader, Comparison, compare
 from ways_runtime.matching.in_play import InPlay
 from ways_runtime.matching.query import Query
 from ways_runtime.matching.rule import Case
 from ways_runtime.matching.triggers import find_hits
 from ways_runtime.matching.turn_texts import TurnTexts
 from ways_runtime.settings import READ_ONLY_COMMANDS
+from ways_runtime.text.excerpt import Excerpt
 
 ALL = 1_000_000
 
 
 @dataclass(frozen=True)
 class Sample:
-    library: str
+    group: str
+    """The kind of library that it was compared with."""
     turn: Turn
     ways: Sequence[str]
     comparison: Comparison
@@ -43,43 +45,64 @@ class Sample:
 
 class Sampler:
     def __init__(
-        self, bundle: Bundle, lane: str, library: LabelledLibrary, turns: Sequence[Turn]
+        self, bundle: Bundle, lane: str, acts: ActReader, library: LabelledLibrary
     ) -> None:
+        self.ways = [way for way in library.ways if way.embeddable]
+        self.turns = library.turns
         self._bundle = bundle
         self._lane = lane
-        self._name = library.name
-        self._ways = [way for way in library.ways if way.embeddable]
-        self._turns = turns
+        self._acts = acts
         sizes, encoder = bundle.manifest.text, cached_encoder(lane)
-        self._texts = [TurnTexts.of(Query.of_turn(t), sizes, READ_ONLY_COMMANDS) for t in turns]
-        wanted = [text for of_turn in self._texts for text in of_turn.all]
-        for way in self._ways:
-            wanted += Passages.of(way, lane, sizes, profile=True).texts
-            wanted += [example.text for example in way.all_examples]
+        self._queries = {turn: Query.of_turn(turn) for turn in self.turns}
+        self._texts = {
+            turn: TurnTexts.of(query, sizes, READ_ONLY_COMMANDS)
+            for turn, query in self._queries.items()
+        }
+        wanted = [text for of_turn in self._texts.values() for text in of_turn.all]
         embed_ahead(encoder, wanted, f"Embedding {library.name} on {lane}")
-        self._vectors = [encoder.encode(of_turn.all) for of_turn in self._texts]
+        self._vectors = {turn: encoder.encode(texts.all) for turn, texts in self._texts.items()}
 
-    def samples(self, examples_kept: Callable[[], int]) -> list[Sample]:
-        """`examples_kept` is asked once for each way."""
-        ways = [_with_fewer_examples(way, examples_kept()) for way in self._ways]
+    def samples(self, group: str, ways: Sequence[Way], turns: Sequence[Turn]) -> list[Sample]:
+        """Some of this library's turns, compared with a library of those ways."""
         ids, in_play = [way.id for way in ways], InPlay(ways, range(len(ways)))
-        cache = VectorCache(paths.VECTOR_CACHE)
         lane, sizes = self._bundle.lanes[self._lane], self._bundle.manifest.text
-        vectors = Vectors([lane], ways, sizes, cache, with_examples=True)
+        wanted = [example.text for way in ways for example in way.all_examples]
+        for way in ways:
+            wanted += Passages.of(way, self._lane, sizes, profile=True).texts
+        embed_ahead(cached_encoder(self._lane), wanted, f"Embedding ways on {self._lane}")
+        vectors = Vectors([lane], ways, sizes, VectorCache(paths.VECTOR_CACHE), with_examples=True)
         embedded = vectors.of_ways(self._lane)
         samples = []
-        for turn, texts, vectors_of_turn in zip(
-            self._turns, self._texts, self._vectors, strict=True
-        ):
-            query = Query.of_turn(turn)
+        for turn in turns:
+            query, texts = self._queries[turn], self._texts[turn]
             hits = find_hits(query, in_play).ways
-            case = Case(query, query.excerpt(self._bundle.manifest.text), in_play, hits)
+            case = Case(query, Excerpt(texts.request), in_play, hits)
+            comparison = compare(case, texts, self._vectors[turn], embedded, self._lane, self._acts)
             sure = [ids[way] for way, hit in hits.items() if not hit.needs_floor]
-            expected = np.isin(ids, turn.expect)
-            teaches = (expected | ~np.isin(ids, list(acceptable(turn)))) & ~np.isin(ids, sure)
-            comparison = compare(case, texts, vectors_of_turn, embedded, self._lane)
-            samples.append(Sample(self._name, turn, ids, comparison, expected, teaches, sure))
+            excused = acceptable(turn).difference(turn.expect).union(sure)
+            expected = np.array([way in turn.expect for way in ids])
+            teaches = np.array([way not in excused for way in ids])
+            labelled = replace(turn, expect=tuple(way for way in turn.expect if way in ids))
+            samples.append(Sample(group, labelled, ids, comparison, expected, teaches, sure))
         return samples
+
+    def with_examples(self, kept: Callable[[], int]) -> list[Way]:
+        """The ways, each with as many of its examples as `kept` says."""
+        return [_with_fewer_examples(way, kept()) for way in self.ways]
+
+    def in_small_libraries(self, group: str, size: int) -> list[Sample]:
+        """With no examples. Half of the turns that need a way meet a library that has it."""
+        chooser = random.Random(0)
+        ways = chooser.sample(self.with_examples(lambda: 0), len(self.ways))
+        libraries = [ways[start : start + size] for start in range(0, len(ways), size)]
+        home_of = {way.id: place // size for place, way in enumerate(ways)}
+        turns: list[list[Turn]] = [[] for _ in libraries]
+        for turn in self.turns:
+            homes = [home_of[way] for way in turn.expect if way in home_of]
+            at_home = homes and chooser.random() < 0.5
+            turns[homes[0] if at_home else chooser.randrange(len(libraries))].append(turn)
+        pairs = zip(libraries, turns, strict=True)
+        return [sample for pair in pairs for sample in self.samples(group, *pair)]
 
 
 def _with_fewer_examples(way: Way, kept: int) -> Way:

@@ -7,55 +7,58 @@ from typing import Any
 import numpy as np
 
 from ways_pipeline.fitting.samples import Sample
-from ways_pipeline.fitting.weights import Affinity, Pairs, fit_affinity, fit_scorer, pairs_of
+from ways_pipeline.fitting.weights import Affinity, Pairs, fit_scorer
+from ways_pipeline.operating import THRESHOLDS, figures_by_threshold, reliability_of
 from ways_pipeline.params import FitRuleParams
-from ways_runtime.bundle.numbers import FEATURES, SIMILARITIES, Scorer
-from ways_runtime.evaluation.figures import figures
-from ways_runtime.evaluation.results import tally
-from ways_runtime.matching.features import FROM_EXAMPLES
+from ways_runtime.bundle.numbers import FEATURES, Scorer
 
-_THRESHOLDS = np.arange(0.10, 0.95, 0.02).round(2).tolist()
 # Inputs that stand in for one another are left out together.
 _PARTS = {
-    "examples": FROM_EXAMPLES,
-    "counter-examples": ("counter_example",),
-    "word overlap": ("words", "example_words"),
-    "sentences": ("sentence_share", "sentences", "best_lead"),
-    "the response": ("exchange_share", "exchange_gain", "answers", "best_lead"),
-    "keywords": ("keyword",),
+    "sentences": ("sentence_share", "sentences", "stray_share", "asked_share"),
+    "the response": ("exchange_share", "exchange_gain", "answers"),
+    "the kind of turn": (
+        *("asked_share", "refused", "refused_keyword", "fault_share"),
+        *("fault", "question", "paste", "steering"),
+    ),
+    "the kind of library": ("no_examples", "no_examples_lead", "skill", "library_size"),
+    "keywords": ("keyword", "refused_keyword"),
 }
 
 
 def with_threshold(scorer: Scorer, pairs: Pairs, params: FitRuleParams) -> Scorer:
     """F1 is flat near its best, so take the end of the plateau that is wrong least often."""
-    measured = {t: measure(replace(scorer, threshold=t), pairs) for t in _THRESHOLDS}
+    measured = _by_threshold(scorer, pairs)
     quiet = [t for t in measured if (measured[t]["quiet"] or 0) >= params.min_quiet]
     f1 = {threshold: measured[threshold]["f1"] or 0 for threshold in quiet or measured}
     chosen = max(t for t in f1 if f1[t] >= max(f1.values()) - params.f1_slack)
     return replace(scorer, threshold=chosen)
 
 
-def measure(scorer: Scorer, pairs: Pairs) -> dict[str, float | None]:
-    fired = [set(sample.sure) for sample in pairs.samples]
-    for row in np.flatnonzero(pairs.probabilities(scorer) >= scorer.threshold):
-        fired[pairs.sample[row]].add(pairs.way[row])
-    return figures(tally([sample.turn for sample in pairs.samples], fired))
+def _by_threshold(scorer: Scorer, pairs: Pairs) -> dict[float, dict[str, float | None]]:
+    likely = [dict.fromkeys(sample.sure, 1.0) for sample in pairs.samples]
+    probabilities = pairs.probabilities(scorer)
+    for row in np.flatnonzero(probabilities >= THRESHOLDS[0]):
+        likely[pairs.sample[row]].setdefault(pairs.way[row], probabilities[row])
+    return figures_by_threshold([sample.turn for sample in pairs.samples], likely)
 
 
-def ablate(
-    train: Sequence[Sample], validation: Sequence[Sample], complete: Affinity, params: FitRuleParams
-) -> list[dict[str, Any]]:
+def ablate(train: Pairs, validation: Pairs, params: FitRuleParams) -> list[dict[str, Any]]:
     """The whole rule, then the rule fitted again without each part."""
-    usual = pairs_of(train, complete, params), pairs_of(validation, complete, params)
     rows = []
     for part, dropped in [(None, ()), *_PARTS.items()]:
-        seen, unseen = usual
-        if set(dropped) & set(SIMILARITIES):
-            affinity = fit_affinity(train, [name for name in SIMILARITIES if name not in dropped])
-            seen, unseen = pairs_of(train, affinity, params), pairs_of(validation, affinity, params)
-        scorer = fit_scorer(seen, [name for name in FEATURES if name not in dropped], params)
-        rows.append({"without": part, "log_loss": round(log_loss(scorer, unseen), 4)})
+        scorer = fit_scorer(train, [name for name in FEATURES if name not in dropped], params)
+        rows.append({"without": part, "log_loss": round(log_loss(scorer, validation), 4)})
     return rows
+
+
+def reliability_by_group(scorer: Scorer, pairs: Pairs) -> dict[str, list[dict[str, Any]]]:
+    probabilities = pairs.probabilities(scorer)
+    groups = np.array([sample.group for sample in pairs.samples])[pairs.sample]
+    return {
+        group: reliability_of(probabilities[rows], pairs.expected[rows])
+        for group in dict.fromkeys(groups.tolist())
+        if (rows := (groups == group) & pairs.teaches).any()
+    }
 
 
 def log_loss(scorer: Scorer, pairs: Pairs) -> float:

@@ -13,7 +13,7 @@ from ways_pipeline.fitting.curve import Labels, UnfittableError
 from ways_pipeline.fitting.samples import Sample
 from ways_pipeline.params import FitRuleParams
 from ways_runtime.bundle.manifest import sigmoid
-from ways_runtime.bundle.numbers import FEATURES, Scorer
+from ways_runtime.bundle.numbers import Scorer
 from ways_runtime.embedding.encoder import Floats
 from ways_runtime.matching.features import affinities, features
 
@@ -86,20 +86,24 @@ def fit_affinity(samples: Sequence[Sample], names: Sequence[str]) -> Affinity:
     return Affinity(dict(zip(names, weights, strict=True)), rival)
 
 
-def pairs_of(samples: Sequence[Sample], affinity: Affinity, params: FitRuleParams) -> Pairs:
-    columns: dict[str, list[Floats]] = {name: [] for name in FEATURES}
+def pairs_of(
+    samples: Sequence[Sample], affinity: Affinity, names: Sequence[str], params: FitRuleParams
+) -> Pairs:
+    blocks = []
     rows, way, expected, teaches = [], [], [], []
     for index, sample in enumerate(samples):
         of_texts = affinity.of(sample)
         values = features(sample.comparison, of_texts)
         closest = np.argsort(-of_texts.max(axis=0))[: params.ways_per_turn]
-        for name in FEATURES:
-            columns[name].append(np.broadcast_to(values[name], len(sample.ways))[closest])
+        block = np.empty((len(names), len(sample.ways)))
+        for row, name in enumerate(names):
+            block[row] = values[name]
+        blocks.append(block[:, closest])
         rows += [index] * len(closest)
         way += [sample.ways[column] for column in closest]
         expected += sample.expected[closest].tolist()
         teaches += sample.teaches[closest].tolist()
-    stacked = {name: np.concatenate(parts) for name, parts in columns.items()}
+    stacked = dict(zip(names, np.concatenate(blocks, axis=1), strict=True))
     return Pairs(samples, stacked, np.array(rows), way, np.array(expected), np.array(teaches))
 
 

@@ -11,6 +11,7 @@ from matplotlib.figure import Figure
 
 from ways_runtime.bundle.manifest import Curve
 from ways_runtime.settings import Settings
+from ways_runtime.text.safe import one_line
 
 _BLUE, _ORANGE, _INK, _GREY = "#0072B2", "#D55E00", "#222222", "#8A8A8A"
 
@@ -26,7 +27,9 @@ def draw_lane(
     curve_axes, roc_axes, reliability_axes = figure.subplots(1, 3, width_ratios=[1.6, 1, 1])
     _draw_curve(curve_axes, curve, scores, settings)
     _draw_roc(roc_axes, plots["roc"], curve)
-    _draw_reliability(reliability_axes, plots["reliability"])
+    _draw_reliability(
+        reliability_axes, plots["reliability"], "probes", "probability, cross-validated"
+    )
     _save(figure, path)
 
 
@@ -46,23 +49,53 @@ def draw_sweeps(path: Path, sweeps: Mapping[str, Sequence[Mapping[str, Any]]]) -
     _save(figure, path)
 
 
-def draw_recall(path: Path, by_rule: Mapping[str, Mapping[str, Mapping[str, Any]]]) -> None:
-    """`by_rule` holds each rule's scores by kind. Only the usual kinds are drawn."""
-    usual = ("direct", "situational", "multi", "followup", "foreign", "bash")
-    kinds = [k for k in usual if by_rule["reference"].get(k, {}).get("recall") is not None]
-    figure = Figure(figsize=(8, 3.4), layout="constrained")
+def draw_operating(path: Path, operating: Mapping[str, Any], recall: str, rows: str) -> None:
+    """Precision against recall, with the threshold marked, beside reliability."""
+    figure = Figure(figsize=(10, 4.2), layout="constrained")
+    curve_axes, reliability_axes = figure.subplots(1, 2)
+    curve = pd.DataFrame(operating["curve"]).astype(float).dropna(subset=["recall", "precision"])
+    curve_axes.plot(curve["recall"], curve["precision"], color=_BLUE, linewidth=2)
+    if len(curve):
+        nearest = curve.iloc[(curve["threshold"] - operating["threshold"]).abs().argmin()]
+        point = (nearest["recall"], nearest["precision"])
+        curve_axes.plot(*point, "o", color=_ORANGE, markersize=9)
+        note = f"threshold {operating['threshold']:.2f}"
+        curve_axes.annotate(note, point, (8, 8), textcoords="offset points")
+    curve_axes.set(xlabel=recall, ylabel="precision", xlim=(0, 1.02), ylim=(0, 1.08))
+    curve_axes.set_title(f"Precision against {recall}")
+    curve_axes.grid(alpha=0.25)
+    bins = pd.DataFrame(operating["reliability"], columns=["predicted", "observed", "pairs"])
+    _draw_reliability(reliability_axes, bins, "pairs", "probability")
+    figure.suptitle(rows)
+    _save(figure, path)
+
+
+def draw_reliabilities(path: Path, by_group: Mapping[str, Sequence[Mapping[str, Any]]]) -> None:
+    figure = Figure(figsize=(13, 6.6), layout="constrained")
+    grid = figure.subplots(2, (len(by_group) + 1) // 2, sharey=True, squeeze=False).flatten()
+    for axes, (group, bins) in zip(grid, by_group.items(), strict=False):
+        columns = ["predicted", "observed", "pairs"]
+        _draw_reliability(axes, pd.DataFrame(bins, columns=columns), "pairs", "probability")
+        axes.set(title=group)
+        axes.label_outer()
+    for axes in grid[len(by_group) :]:
+        axes.set_visible(False)
+    figure.suptitle("Reliability by kind of library, on the validation prompts, with bin counts")
+    _save(figure, path)
+
+
+def draw_recall(path: Path, by_kind: Mapping[str, Mapping[str, Any]]) -> None:
+    """Every kind of turn that expects a way, weakest on top."""
+    kinds = [kind for kind, scores in by_kind.items() if scores["recall"] is not None]
+    kinds.sort(key=lambda kind: -by_kind[kind]["recall"])
+    recall = np.array([by_kind[kind]["recall"] for kind in kinds])
+    bounds = np.array([by_kind[kind]["intervals"]["recall"] for kind in kinds]).reshape(-1, 2)
+    figure = Figure(figsize=(8, 1.2 + 0.35 * len(kinds)), layout="constrained")
     axes = figure.subplots()
-    for place, ((rule, scores), colour) in enumerate(
-        zip(by_rule.items(), (_GREY, _BLUE), strict=False)
-    ):
-        recall = np.array([scores[kind]["recall"] for kind in kinds])
-        bounds = np.array([scores[kind]["intervals"]["recall"] for kind in kinds]).reshape(-1, 2)
-        offsets = np.arange(len(kinds)) + 0.38 * (place - (len(by_rule) - 1) / 2)
-        errors = np.abs(bounds.T - recall)
-        axes.bar(offsets, recall, 0.36, yerr=errors, color=colour, ecolor=_INK, label=rule)
-    axes.set_xticks(range(len(kinds)), kinds)
-    axes.set(ylabel="recall", ylim=(0, 1.02), title="Expected ways that fired, on the test turns")
-    figure.legend(frameon=False, loc="outside right upper")
+    axes.barh(range(len(kinds)), recall, 0.6, xerr=np.abs(bounds.T - recall), color=_BLUE)
+    labels = [f"{one_line(kind, 30)} ({by_kind[kind]['turns']} turns)" for kind in kinds]
+    axes.set_yticks(range(len(kinds)), labels, parse_math=False)
+    axes.set(xlabel="recall", xlim=(0, 1.02), title="Recall by kind of turn, on the test turns")
     _save(figure, path)
 
 
@@ -101,16 +134,16 @@ def _draw_roc(axes: Axes, roc: pd.DataFrame, curve: Curve) -> None:
     axes.set(title=title, xlabel="false positive rate", ylabel="true positive rate")
 
 
-def _draw_reliability(axes: Axes, bins: pd.DataFrame) -> None:
+def _draw_reliability(axes: Axes, bins: pd.DataFrame, counted: str, label: str) -> None:
     _unit_square(axes)
     axes.plot(bins["predicted"], bins["observed"], "o-", color=_BLUE)
-    for predicted, observed, probes in bins[["predicted", "observed", "probes"]].to_numpy():
+    for predicted, observed, count in bins[["predicted", "observed", counted]].to_numpy():
         offset = (-3, 7) if observed >= predicted else (5, -13)
         axes.annotate(
-            f"{probes:.0f}", (predicted, observed), offset, textcoords="offset points", ha="center"
+            f"{count:.0f}", (predicted, observed), offset, textcoords="offset points", ha="center"
         )
     title = "Reliability, with bin counts"
-    axes.set(title=title, xlabel="probability, cross-validated", ylabel="share that were positive")
+    axes.set(title=title, xlabel=label, ylabel="share that were positive")
 
 
 def _unit_square(axes: Axes) -> None:

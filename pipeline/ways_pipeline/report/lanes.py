@@ -44,7 +44,7 @@ def lane_section(lane: str, params: Params) -> Iterator[str]:
     for name, data in plots.items():
         data.round(4).to_csv(paths.REPORTS / "plots" / f"{name}-{lane}.csv", index=False)
 
-    yield f"## Lane {lane}"
+    yield f"### Lane {lane}"
     yield f"Model: {plain(fit['model'])}."
     if fit["rejected"]:
         yield f"**The fit was rejected**, since {plain(fit['rejected'])}."
@@ -61,8 +61,14 @@ def lane_section(lane: str, params: Params) -> Iterator[str]:
         )
     draw_lane(paths.REPORTS / "figures" / f"lane-{lane}.png", curve, scores, plots, params.runtime)
     yield f"![Calibration curve, ROC and reliability of lane {lane}](figures/lane-{lane}.png)"
-    yield table(["Figure", "Value"], [*_curve_rows(curve, params), *_quality_rows(fit, curve)])
-    yield from _breakdowns(scores, params.report.rows)
+    yield table(["Figure", "Value"], [*_curve_rows(curve, params), *_quality_rows(fit)])
+
+
+def lane_details(lane: str, params: Params) -> Iterator[str]:
+    scores = pd.read_parquet(paths.probe_scores(lane))
+    if len(scores):
+        yield f"## Lane {lane}"
+        yield from _breakdowns(scores, params.report.rows)
 
 
 def _plots(
@@ -92,9 +98,9 @@ def _curve_rows(curve: Curve, params: Params) -> Iterator[tuple[str, str]]:
         yield f"Cosine at {name} = {probability:g}", number(cosine)
 
 
-def _quality_rows(fit: Mapping[str, Any], curve: Curve) -> Iterator[tuple[str, str]]:
+def _quality_rows(fit: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
     held_out = fit["cross_validated"] or {}
-    yield f"AUC on the {curve.n} fitted probes", number(curve.auc, fit["auc_interval"])
+    yield "Interval of the gate's AUC", "–".join(map(number, fit["auc_interval"] or ()))
     for name, key in (
         ("AUC", "auc"),
         ("Brier score", "brier"),

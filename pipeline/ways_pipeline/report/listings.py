@@ -19,7 +19,7 @@ _TEXT_CHARS = 160
 
 def write_ways(ways: Sequence[Way], probes: Sequence[Probe]) -> None:
     counts = Counter((probe.way, probe.label) for probe in probes)
-    header = "way triggers scope refire characters locales positives negatives aliases body scripts"
+    header = "way triggers scope refire characters locales positives negatives aliases body"
     rows = (
         (
             way.id,
@@ -32,6 +32,7 @@ def write_ways(ways: Sequence[Way], probes: Sequence[Probe]) -> None:
             counts[way.id, False],
             _short_hash(*(alias.text for alias in way.aliases)),
             _short_hash(way.body, *((way.check.anchor, way.check.text) if way.check else ())),
+            _short_hash(*(f"{example.fires} {example.text}" for example in way.examples)),
             " ".join(
                 f"{name}:{file_hash(way.source.parent / name)[:_HASH_DIGITS]}"
                 for name in way.scripts
@@ -39,12 +40,12 @@ def write_ways(ways: Sequence[Way], probes: Sequence[Probe]) -> None:
         )
         for way in ways
     )
-    write_tsv(paths.REPORTS / "ways.tsv", header.split(), rows)
+    write_tsv(paths.WAYS_LISTED, [*header.split(), "examples", "scripts"], rows)
 
 
 def write_decisions(decisions: Sequence[Mapping[str, Any]]) -> None:
     texts, labels = ("prompt", "command", "response"), ("kind", "lang", "split")
-    fires = ("expect", *RULES)
+    fires = ("expect", "allow", *RULES)
     rows = (
         (
             *(one_line(row[key], _TEXT_CHARS) for key in texts),
@@ -53,7 +54,7 @@ def write_decisions(decisions: Sequence[Mapping[str, Any]]) -> None:
         )
         for row in decisions
     )
-    write_tsv(paths.REPORTS / "decisions.tsv", (*texts, *labels, *fires), rows)
+    write_tsv(paths.DECISIONS_LISTED, (*texts, *labels, *fires), rows)
 
 
 def _triggers(way: Way) -> Iterator[str]:

@@ -1,10 +1,10 @@
 """The report's numbers, and TSV in which users' text stays text."""
 
 import csv
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
-from ways_runtime.text.safe import one_line
+from ways_runtime.text.safe import one_line, plain, table
 
 
 def number(value: float | None, interval: Sequence[float] | None = None, digits: int = 3) -> str:
@@ -15,6 +15,18 @@ def number(value: float | None, interval: Sequence[float] | None = None, digits:
     else:
         bounds = ""
     return f"{value:.{digits}f}{bounds}"
+
+
+def verdict_blocks(verdicts: Sequence[Mapping[str, str]]) -> Iterator[str]:
+    """Whether the build ships, and each verdict, with the failures first."""
+    failed = [verdict["subject"] for verdict in verdicts if verdict["result"] == "FAIL"]
+    if failed:
+        yield f"**This build is refused.** See {', '.join(map(plain, dict.fromkeys(failed)))}."
+    else:
+        yield "**This build ships.**"
+    in_order = sorted(verdicts, key=lambda verdict: verdict["result"] != "FAIL")
+    rows = ((verdict["subject"], verdict["result"], verdict["detail"]) for verdict in in_order)
+    yield table(["Subject", "Verdict", "Detail"], rows)
 
 
 def write_tsv(path: Path, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

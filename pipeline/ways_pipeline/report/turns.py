@@ -1,18 +1,22 @@
-"""The report's account of the whole rule on labelled turns."""
+"""The report's account of the rules on labelled turns, and of the sections."""
 
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+import pandas as pd
+
 from ways_pipeline import paths
-from ways_pipeline.report.figures import draw_recall, draw_sweeps
+from ways_pipeline.report.figures import draw_operating, draw_recall, draw_sweeps
 from ways_pipeline.report.markup import number
-from ways_runtime.evaluation.figures import FIGURES
+from ways_runtime.evaluation.figures import FIGURES, SECTION_FIGURES
 from ways_runtime.text.safe import table
 
 Json = Mapping[str, Any]
 
 _FIGURE_NAMES = ["Recall", "Precision", "F1", "Quiet"]
-_OF_REAL_USE = {"mid-session", "bash"}
+_COST_NAMES = ["Fires a turn", "Characters a turn"]
+_OF_REAL_USE = {"mid-session": "Prompts in mid-conversation", "bash": "Commands"}
+_FIGURES = paths.REPORTS / "figures"
 
 
 def turn_metrics(evaluation: Json) -> dict[str, Any]:
@@ -22,75 +26,111 @@ def turn_metrics(evaluation: Json) -> dict[str, Any]:
     metrics: dict[str, Any] = {}
     for rule, splits in evaluation["rules"].items() if evaluation["turns"] else ():
         metrics[rule] = {split: known(summary) for split, summary in splits.items()}
-        for kind in _OF_REAL_USE & splits["test"]["by_kind"].keys():
+        for kind in _OF_REAL_USE.keys() & splits["test"]["by_kind"].keys():
             metrics[rule][f"test {kind}"] = known(splits["test"]["by_kind"][kind])
         metrics[rule] = dict(sorted(metrics[rule].items()))
     return metrics
 
 
-def turns_section(evaluation: Json) -> Iterator[str]:
-    yield "## The whole rule on labelled turns"
-    if not evaluation["turns"]:
-        yield f"Skipped: there are no labelled turns in {paths.PROBES} or in golden sidecars."
+def headline(evaluation: Json) -> Iterator[str]:
+    test = _default_on_test(evaluation)
+    yield f"## The {evaluation['default_rule']} rule, which users run"
+    if not test["turns"]:
+        yield f"There are no test turns in {paths.PROBES} or in golden sidecars."
         return
-    yield (
-        f"The bundle's default is the **{evaluation['default_rule']}** rule. Thresholds and floors "
-        "use the validation turns; the test turns are only reported. A turn in another language "
-        "counts only if the bundle's `language` reads it, but its language's row is always "
-        "in localized mode. [decisions.tsv](decisions.tsv) lists what fired on each held-out turn."
-    )
+    groups = {"All": test}
+    groups |= {
+        n: test["by_kind"][kind] for kind, n in _OF_REAL_USE.items() if kind in test["by_kind"]
+    }
     yield table(
-        ["Rule", "Split", "Turns", *_FIGURE_NAMES, "Fires a turn", "Characters a turn"],
-        (
-            (rule, split, s["turns"], *_figures(s), s["fires_per_turn"], s["characters_per_turn"])
-            for rule, splits in evaluation["rules"].items()
-            for split, s in splits.items()
-        ),
+        ["Test turns", "Count", *_FIGURE_NAMES, *_COST_NAMES],
+        ((name, s["turns"], *_figures(s), *_cost(s)) for name, s in groups.items()),
     )
-    test = {rule: splits["test"] for rule, splits in evaluation["rules"].items()}
-    if test["reference"]["turns"]:
-        yield from _test_breakdowns(test)
-    sweeps = evaluation["sweeps"]
-    if sweeps:
-        draw_sweeps(paths.REPORTS / "figures" / "gates.png", sweeps)
-        yield "### The thresholds of late interaction"
-        turns = next(iter(sweeps.values()))[0]["turns"]
-        yield f"The reference rule, on the {turns} validation turns that late interaction decides."
-        yield "![Precision and recall as each threshold moves](figures/gates.png)"
 
 
-def _test_breakdowns(test: Mapping[str, Json]) -> Iterator[str]:
-    draw_recall(
-        paths.REPORTS / "figures" / "recall.png", {r: s["by_kind"] for r, s in test.items()}
+def default_rule_section(evaluation: Json) -> Iterator[str]:
+    """Also writes its figures and plot data."""
+    test, operating = _default_on_test(evaluation), evaluation["operating"]
+    curve = pd.DataFrame(operating.get("curve"), columns=["threshold", "recall", "precision"])
+    curve.dropna().to_csv(paths.REPORTS / "plots/precision-recall.csv", index=False)
+    bins = pd.DataFrame(operating.get("reliability"), columns=["predicted", "observed", "pairs"])
+    bins.assign(ideal=bins["predicted"]).to_csv(
+        paths.REPORTS / "plots/reliability.csv", index=False
     )
+    if not test["turns"]:
+        return
+    yield "## The default rule, closer up"
+    if operating:
+        rows = f"The {operating['turns']} test prompts, by the prompt alone"
+        draw_operating(_FIGURES / "default-rule.png", operating, "recall", rows)
+        yield "![Precision against recall, and reliability](figures/default-rule.png)"
+    draw_recall(_FIGURES / "recall.png", test["by_kind"])
     yield "![Recall by kind of turn](figures/recall.png)"
-    for group in ("kind", "language", "channel"):
-        yield f"### Test turns by {group}"
-        if group == "channel":
-            yield "Each row counts one channel's fires as if there were no others."
-        rows = (
-            (name, rule, scores["turns"], *_figures(scores), *_cost(scores))
-            for rule, summary in test.items()
-            for name, scores in summary[f"by_{group}"].items()
+    if test["confusions"]:
+        yield "The ways that were most often confused, on the test turns:"
+        rows_of = (
+            (r["expected"] or "(nothing)", r["fired"], r["turns"]) for r in test["confusions"]
         )
-        header = [group.title(), "Rule", "Turns", *_FIGURE_NAMES, "Fires a turn", "Characters"]
-        yield table(header, sorted(rows, key=lambda row: str(row[0])))
+        yield table(["Expected", "Fired", "Turns"], rows_of)
 
-    yield "### Where expected ways were lost"
-    stages = sorted({stage for summary in test.values() for stage in summary["lost_at"]})
-    yield table(
-        ["Outcome", *test],
-        ((stage, *(s["lost_at"].get(stage, 0) for s in test.values())) for stage in stages),
+
+def sections_section(summary: Json) -> Iterator[str]:
+    if not summary:
+        return
+    figures = summary["figures"]
+    yield "## Sections of a team's documents"
+    yield (
+        f"On the {figures['turns']} prompts of {summary['repositories']} practice repositories, by "
+        "the prompt alone. Each repository is ranked by weights that were fitted on the others."
     )
-    yield "### Ways most often confused"
+    costs = ("pointers_per_turn", "characters_per_turn")
     yield table(
-        ["Rule", "Expected", "Fired", "Turns"],
-        (
-            (rule, row["expected"] or "(nothing)", row["fired"], row["turns"])
-            for rule, summary in test.items()
-            for row in summary["confusions"]
-        ),
+        [*map(str.title, SECTION_FIGURES), "Pointers a turn", "Characters a turn"],
+        [
+            [
+                *(number(figures[n], figures["intervals"][n], digits=2) for n in SECTION_FIGURES),
+                *(number(figures[name], digits=1) for name in costs),
+            ]
+        ],
     )
+    draw_operating(_FIGURES / "sections.png", summary, "needs given", "Sections that arrive whole")
+    yield "![Precision against the needs given, and reliability](figures/sections.png)"
+
+
+def turn_details(evaluation: Json) -> Iterator[str]:
+    yield "# Both rules on labelled turns"
+    yield (
+        "Thresholds and floors use the validation turns, and the test turns are only reported. A "
+        "turn in another language counts only if the bundle's `language` names one, but has its "
+        "language's row all the same. [decisions.tsv](../decisions.tsv) lists what fired on each."
+    )
+    for rule, splits in evaluation["rules"].items():
+        test = splits["test"]
+        groups = {"validation": splits["validation"], "test": test}
+        groups["test, by the prompt alone"] = test["first_look"]
+        for group in ("kind", "language", "channel"):
+            groups |= {f"test, {group} {name}": s for name, s in test[f"by_{group}"].items()}
+        if rule == evaluation["default_rule"]:
+            for on_the_first_page in ("test", *(f"test, kind {kind}" for kind in _OF_REAL_USE)):
+                groups.pop(on_the_first_page, None)
+        yield f"## The {rule} rule"
+        yield "A channel's row counts its fires as if there were no others."
+        yield table(
+            ["Turns", "Count", *_FIGURE_NAMES, *_COST_NAMES],
+            ((name, s["turns"], *_figures(s), *_cost(s)) for name, s in groups.items()),
+        )
+        yield table(["Expected ways of test turns were lost as", "Times"], test["lost_at"].items())
+    if evaluation["sweeps"]:
+        draw_sweeps(_FIGURES / "gates.png", evaluation["sweeps"])
+        turns = next(iter(evaluation["sweeps"].values()))[0]["turns"]
+        yield "## The thresholds of late interaction"
+        yield f"The reference rule, on the {turns} validation turns that late interaction decides."
+        yield "![Precision and recall as each threshold moves](../figures/gates.png)"
+
+
+def _default_on_test(evaluation: Json) -> Json:
+    test: Json = evaluation["rules"][evaluation["default_rule"]]["test"]
+    return test
 
 
 def _figures(scores: Json) -> list[str]:
@@ -98,4 +138,4 @@ def _figures(scores: Json) -> list[str]:
 
 
 def _cost(scores: Json) -> list[object]:
-    return [scores["fires_per_turn"], scores.get("characters_per_turn", "")]
+    return [number(scores["fires_per_turn"], digits=2), scores.get("characters_per_turn", "")]

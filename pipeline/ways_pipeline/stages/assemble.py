@@ -5,7 +5,7 @@ import shutil
 from collections.abc import Sequence
 
 from ways_pipeline import paths, tables
-from ways_pipeline.encoders import built_lanes, lane_model
+from ways_pipeline.encoders import built_lanes, lane_model, link_or_copy
 from ways_pipeline.json_files import read_json
 from ways_pipeline.params import Params
 from ways_pipeline.verdicts import lane_failure
@@ -28,11 +28,11 @@ def run(params: Params) -> None:
     (paths.CANDIDATE / WAYS_INDEX).write_text(json.dumps(list(map(way_record, ways))) + "\n")
 
     for lane in built_lanes(params):
-        shutil.copytree(paths.VECTORS / lane, paths.CANDIDATE / lane)
+        shutil.copytree(paths.vectors(lane), paths.CANDIDATE / lane)
         for name in (*FILES, RECIPE, DIFFERENCE):
-            source = paths.ENCODERS / lane / name
+            source = paths.encoder(lane) / name
             if source.exists():
-                shutil.copyfile(source, paths.CANDIDATE / lane / name)
+                link_or_copy(source, paths.CANDIDATE / lane / name)
 
     curves, uncalibrated = {}, {}
     for lane in params.lanes:
@@ -66,7 +66,7 @@ def _copy_ways() -> None:
 
 
 def _write_corpus(ways: Sequence[Way], lane: str) -> int:
-    vectors = load_vectors(paths.VECTORS / lane)
+    vectors = load_vectors(paths.vectors(lane))
     rows = [
         {
             "id": way.id,

@@ -32,7 +32,7 @@ def run(params: Params, lane: str) -> None:
 
 def _cosines(probes: Sequence[Probe], lane: str, params: Params) -> Floats:
     digests = {way.id: way.digest for way in tables.read_ways()}
-    vectors = load_vectors(paths.VECTORS / lane)
+    vectors = load_vectors(paths.vectors(lane))
     excerpts = [Query("prompt", probe.prompt).excerpt(params.text).text for probe in probes]
     encoder = cached_encoder(lane)
     embed_ahead(encoder, excerpts, "Embedding probes")

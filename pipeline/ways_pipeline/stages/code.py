@@ -25,7 +25,10 @@ _SEAMS = {
     "ways_runtime.library.reader": registry.READERS,
 }
 # These read data that lies beside them in the package.
-_DATA = {"ways_pipeline.libraries": "practice"}
+_DATA = {
+    "ways_pipeline.libraries": "practice",
+    "ways_pipeline.stages.fit_sections": "../practice_repositories",
+}
 
 
 def run(_params: Params) -> None:

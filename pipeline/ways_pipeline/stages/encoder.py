@@ -65,7 +65,7 @@ class _HalfTable(torch.nn.Module):
 
 
 def run(params: Params, lane: str) -> None:
-    wanted, folder = params.lanes[lane], paths.ENCODERS / lane
+    wanted, folder = params.lanes[lane], paths.encoder(lane)
     print(f"Loading {wanted.model}", flush=True)
     model = _load(wanted, lane)
     expected = model.encode(list(_SAMPLES), normalize_embeddings=True)

@@ -4,8 +4,11 @@ from collections.abc import Sequence
 from dataclasses import asdict, replace
 from typing import Any
 
+import numpy as np
+
 from ways_pipeline import paths, tables
 from ways_pipeline.json_files import write_json
+from ways_pipeline.operating import figures_by_threshold, reliability_of
 from ways_pipeline.params import Params
 from ways_pipeline.progress import progress
 from ways_pipeline.trial import Trial
@@ -13,7 +16,7 @@ from ways_runtime.bundle.manifest import LateInteraction
 from ways_runtime.bundle.numbers import RULE, read_rules
 from ways_runtime.evaluation.figures import figures
 from ways_runtime.evaluation.goldens import score_ways
-from ways_runtime.evaluation.results import Result, summarise, tally
+from ways_runtime.evaluation.results import Result, acceptable, summarise, tally
 from ways_runtime.library.labels import Turn, is_golden
 from ways_runtime.registry import RULES
 
@@ -41,6 +44,7 @@ def run(params: Params) -> None:
             }
             for rule, of_rule in results.items()
         },
+        "operating": _operating([r for r in results[default] if trial.credits(r.turn)]),
         "sweeps": _sweeps(results["reference"], trial.bundle.manifest.late_interaction, params),
     }
     write_json(paths.EVALUATION, evaluation)
@@ -61,9 +65,41 @@ def _summary(results: Sequence[Result], trial: Trial, params: Params) -> dict[st
     return summarise(credited, params.bootstrap, in_own_language=results)
 
 
+def _operating(results: Sequence[Result]) -> dict[str, Any]:
+    """How the test prompts' first look would go at other thresholds."""
+    prompts = [r for r in results if r.turn.split == "test" and r.turn.surface != "bash"]
+    scored = [
+        (result.turn, candidate)
+        for result in prompts
+        for candidate in result.first_look.candidates
+        if candidate.score is not None and candidate.peak is None
+    ]
+    if not scored:
+        return {}
+    # A way that a regex fires has no score, and fires at any threshold.
+    likely = [
+        {c.way: c.score or 1 for c in result.first_look.candidates if c.score or c.fired}
+        for result in prompts
+    ]
+    by_threshold = figures_by_threshold([result.turn for result in prompts], likely)
+    labelled = [
+        (candidate.score, candidate.way in turn.expect)
+        for turn, candidate in scored
+        if candidate.way in turn.expect or candidate.way not in acceptable(turn)
+    ]
+    probabilities, labels = np.array(labelled).reshape(-1, 2).T
+    return {
+        "turns": len(prompts),
+        "threshold": max(candidate.threshold or 0 for _, candidate in scored),
+        "curve": [{"threshold": threshold, **row} for threshold, row in by_threshold.items()],
+        "reliability": reliability_of(probabilities, labels == 1),
+    }
+
+
 def _described(turn: Turn) -> dict[str, Any]:
     keys = ("prompt", "command", "response", "kind", "lang", "split", "expect")
-    return {key: getattr(turn, key) for key in keys}
+    described = {key: getattr(turn, key) for key in keys}
+    return described | {"allow": sorted(acceptable(turn).difference(turn.expect))}
 
 
 def _sweeps(
@@ -79,7 +115,7 @@ def _sweeps(
         (gate, value)
         for gate, tried in params.evaluate
         for value in sorted({*tried, getattr(shipped, gate)})
-        if turns
+        if turns and tried
     ]
     sweeps: dict[str, list[dict[str, Any]]] = {}
     for gate, value in progress(points, "Moving the gates"):

@@ -4,11 +4,13 @@ import sys
 
 from ways_pipeline import paths, tables
 from ways_pipeline.json_files import write_json
+from ways_pipeline.libraries import LabelledLibrary
 from ways_pipeline.params import Params
 from ways_runtime import repository
 from ways_runtime.library.labels import Probe, Turn, WayNames, check_names, read_probes, read_turns
 from ways_runtime.library.library import Library
 from ways_runtime.library.lint import lint_root
+from ways_runtime.library.way import CORE_ID
 from ways_runtime.problems import Location, Problems
 from ways_runtime.text.safe import printable
 
@@ -16,6 +18,19 @@ _WARNINGS_SHOWN = 3
 
 
 def run(params: Params) -> None:
+    library, problems = read_sources(params)
+    _print_warnings(problems)
+    problems.raise_errors()
+    tables.write_ways(library.ways)
+    tables.write_probes(library.probes)
+    tables.write_turns(library.turns)
+    warnings = {kind: len(found) for kind, found in problems.warnings_by_kind.items()}
+    write_json(paths.PARSE_NOTES, {"warnings": warnings})
+    ways = sum(way.id != CORE_ID for way in library.ways)
+    print(f"{ways} ways, {len(library.probes)} probes, {len(library.turns)} labelled turns")
+
+
+def read_sources(params: Params) -> tuple[LabelledLibrary, Problems]:
     library, golden, problems = lint_root(
         tables.CORE_ROOT, params.runtime.refire_presets, params.text
     )
@@ -29,15 +44,7 @@ def run(params: Params) -> None:
     probes = _probes(library, names, problems)
     turns = [*_turns(names, problems), *golden]
     check_names(turns, names, problems)
-
-    _print_warnings(problems)
-    problems.raise_errors()
-    tables.write_ways(library.with_core)
-    tables.write_probes(probes)
-    tables.write_turns(turns)
-    warnings = {kind: len(found) for kind, found in problems.warnings_by_kind.items()}
-    write_json(paths.PARSE_NOTES, {"warnings": warnings})
-    print(f"{len(library.ways)} ways, {len(probes)} probes, {len(turns)} labelled turns")
+    return LabelledLibrary("this library", library.with_core, turns, probes), problems
 
 
 def _probes(library: Library, names: WayNames, problems: Problems) -> list[Probe]:

@@ -1,81 +1,119 @@
 """Write reports/. It succeeds on bad numbers too, since that is when reviewers need it."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import asdict
+from pathlib import Path
 from typing import Any
 
 from ways_pipeline import paths, tables
 from ways_pipeline.json_files import read_json, write_json
 from ways_pipeline.params import Params
-from ways_pipeline.report import listings
-from ways_pipeline.report.fitted import rule_section, tuning_section
-from ways_pipeline.report.lanes import lane_metrics, lane_section
+from ways_pipeline.report import listings, turns
+from ways_pipeline.report.fitted import fit_details, reliability_section
+from ways_pipeline.report.lanes import lane_details, lane_metrics, lane_section
 from ways_pipeline.report.locales import locale_section
-from ways_pipeline.report.turns import turn_metrics, turns_section
+from ways_pipeline.report.markup import verdict_blocks
 from ways_pipeline.verdicts import verdicts
 from ways_runtime.bundle.bundle import Bundle
 from ways_runtime.bundle.numbers import RULE
 from ways_runtime.evaluation import goldens
+from ways_runtime.evaluation.figures import SECTION_FIGURES
 from ways_runtime.library.labels import Probe
 from ways_runtime.text.safe import plain, table
 
+Json = Mapping[str, Any]
+
+# A way is in trouble if it fires on no more than this share of its golden prompts.
+_TROUBLE_SHARE = 0.6
+_CONTENTS = (
+    "More: [each way](details/ways.md), [both rules on every kind of turn](details/turns.md), "
+    "[the probes](details/lanes.md), and [what was tuned and fitted](details/fit.md)."
+)
+
 
 def run(params: Params) -> None:
-    for folder in ("figures", "plots"):
-        (paths.REPORTS / folder).mkdir(parents=True, exist_ok=True)
+    for folder in (paths.REPORTS / "figures", paths.REPORTS / "plots", paths.DETAILS):
+        folder.mkdir(parents=True, exist_ok=True)
     bundle, probes = Bundle(paths.CANDIDATE), tables.read_probes()
-    evaluation = read_json(paths.EVALUATION)
-    blocks = [
-        *_verdict(params),
-        *_coverage(bundle, probes, evaluation["turns"], params),
-        *_goldens(evaluation),
-        *(block for lane in params.lanes for block in lane_section(lane, params)),
-        *turns_section(evaluation),
-        *tuning_section(),
-        *rule_section(read_json(paths.RULE_SUMMARY)),
-        *locale_section(bundle, params),
-    ]
-    paths.REPORT.write_text("\n\n".join(blocks) + "\n", encoding="utf-8")
+    evaluation, rule = read_json(paths.EVALUATION), read_json(paths.RULE_SUMMARY)
+    sections, judged = read_json(paths.SECTIONS_SUMMARY), list(map(asdict, verdicts(params)))
+    scores = [goldens.WayScore(**score) for score in evaluation["ways"]]
+    _write(
+        paths.REPORT,
+        ["# Report"],
+        verdict_blocks(judged),
+        turns.headline(evaluation),
+        _ways_in_trouble(scores, params.report.rows),
+        [f"Brackets hold {params.bootstrap.confidence:.0%} bootstrap intervals. {_CONTENTS}"],
+        turns.default_rule_section(evaluation),
+        reliability_section(rule),
+        turns.sections_section(sections),
+        ["## Calibration, from cosine to probability"],
+        ["The reference rule uses these curves. No way's probes are split between folds."],
+        *(lane_section(lane, params) for lane in params.lanes),
+    )
+    _write(
+        paths.DETAILS / "ways.md",
+        _way_details(bundle, probes, scores),
+        locale_section(bundle, params),
+    )
+    _write(paths.DETAILS / "turns.md", turns.turn_details(evaluation))
+    _write(
+        paths.DETAILS / "lanes.md",
+        ["# The probes"],
+        *(lane_details(n, params) for n in params.lanes),
+    )
+    _write(paths.DETAILS / "fit.md", fit_details(rule, sections))
     listings.write_ways(bundle.tree.ways, probes)
     listings.write_decisions(tables.read_table(paths.DECISIONS))
-    calibration = {lane: lane_metrics(lane) for lane in params.lanes}
-    write_json(paths.METRICS, {"calibration": calibration, **turn_metrics(evaluation)})
+    write_json(paths.VERDICTS, {"default_rule": evaluation["default_rule"], "verdicts": judged})
+    _write_metrics(evaluation, sections, params)
     # The numbers are kept in git for reviewers, and so that other libraries can borrow them.
-    rule = paths.RULE / RULE
-    paths.SHIPPED_RULE.write_text(rule.read_text() if rule.exists() else "{}\n")
+    numbers = paths.RULE / RULE
+    paths.SHIPPED_RULE.write_text(numbers.read_text() if numbers.exists() else "{}\n")
     print(f"Wrote {paths.REPORT}")
 
 
-def _verdict(params: Params) -> Iterator[str]:
-    judged = verdicts(params)
-    refused = any(verdict.result == "FAIL" for verdict in judged)
-    yield "# Calibration report"
-    yield (
-        f"**This build {'is refused' if refused else 'ships'}.** "
-        f"A required lane needs an AUC of {params.gate.auc_floor:.2f}."
-    )
-    yield table(["Subject", "Verdict", "Detail"], ((v.subject, v.result, v.detail) for v in judged))
+def _write(path: Path, *parts: Iterable[str]) -> None:
+    path.write_text("\n\n".join(block for part in parts for block in part) + "\n", encoding="utf-8")
 
 
-def _goldens(evaluation: Mapping[str, Any]) -> Iterator[str]:
-    yield "## Each way on the golden prompts"
-    yield f"Under the {evaluation['default_rule']} rule, worst first. `ways check` says why."
-    yield table(goldens.HEADER, (goldens.WayScore(**score).row() for score in evaluation["ways"]))
+def _write_metrics(evaluation: Json, sections: Json, params: Params) -> None:
+    """The headline is DVC's, and few enough figures to fit a terminal."""
+    calibration = {lane: lane_metrics(lane) for lane in params.lanes}
+    metrics = {"calibration": calibration, **turns.turn_metrics(evaluation)}
+    if sections:
+        metrics["sections"] = {name: sections["figures"][name] for name in SECTION_FIGURES}
+    write_json(paths.METRICS, metrics)
+    headline = {f"auc_{lane}": fit["auc"] for lane, fit in calibration.items() if "auc" in fit}
+    headline |= metrics.get(evaluation["default_rule"], {}).get("test", {})
+    write_json(paths.HEADLINE, {name: round(value, 3) for name, value in headline.items()})
 
 
-def _coverage(bundle: Bundle, probes: Sequence[Probe], turns: int, params: Params) -> Iterator[str]:
+def _ways_in_trouble(scores: Sequence[goldens.WayScore], most: int) -> Iterator[str]:
+    troubled = [s for s in scores if s.goldens and s.fired <= _TROUBLE_SHARE * s.goldens]
+    yield "## Ways in trouble"
+    if not troubled:
+        yield f"None fires on only {_TROUBLE_SHARE:.0%} of its golden prompts, or fewer."
+        return
+    yield f"{len(troubled)} miss many of their golden prompts. Worst first; `ways check` says why."
+    yield table(goldens.HEADER, (score.row() for score in troubled[:most]))
+
+
+def _way_details(
+    bundle: Bundle, probes: Sequence[Probe], scores: Sequence[goldens.WayScore]
+) -> Iterator[str]:
     counts, probed = bundle.manifest.counts, {probe.way for probe in probes}
     unprobed = [way.id for way in bundle.tree.ways if way.embeddable and way.id not in probed]
+    yield "# Each way"
     yield (
         f"Of {counts['ways']} ways, {counts['embeddable']} are embeddable, and {len(probes)} "
-        f"probes cover {len(probed)} of those. There are {turns} labelled turns. "
-        "[ways.tsv](ways.tsv) lists every way."
+        f"probes cover {len(probed)} of those. [ways.tsv](../ways.tsv) lists their triggers."
     )
     yield f"Embeddable ways with no probe: {', '.join(map(plain, unprobed)) or 'none'}."
     warnings = read_json(paths.PARSE_NOTES)["warnings"]
     if warnings:
         yield f"Warnings: {', '.join(f'{kind} ({count})' for kind, count in warnings.items())}."
-    yield (
-        f"Brackets hold {params.bootstrap.confidence:.0%} bootstrap intervals. Cross-validation "
-        "keeps each way's probes in one fold, so no probe is scored by a fit that saw its way. "
-        "`dvc repro` writes this page."
-    )
+    yield "## On the golden prompts"
+    yield "Under the default rule, worst first."
+    yield table(goldens.HEADER, (score.row() for score in scores))

@@ -1,21 +1,23 @@
-"""Publish the candidate, with the fitted rule if it won. The last bundle stands until then."""
+"""Publish the candidate, with the numbers that were fitted. The last bundle stands until then."""
 
 import shutil
+from pathlib import Path
 
 from ways_pipeline import paths
+from ways_pipeline.encoders import link_or_copy
 from ways_pipeline.params import Params
 from ways_pipeline.thin import pack_thin
 from ways_runtime.bundle.manifest import Manifest
-from ways_runtime.bundle.numbers import RULE
+from ways_runtime.bundle.numbers import RULE, SECTION_RULE
 
 
 def run(_params: Params) -> None:
     fresh, previous = paths.INTERIM / "shipping", paths.INTERIM / "previous"
     for leftover in (fresh, previous):
         shutil.rmtree(leftover, ignore_errors=True)
-    shutil.copytree(paths.CANDIDATE, fresh)
-    if (paths.RULE / RULE).exists():
-        shutil.copyfile(paths.RULE / RULE, fresh / RULE)
+    shutil.copytree(paths.CANDIDATE, fresh, copy_function=link_or_copy)
+    for numbers in filter(Path.exists, (paths.RULE / RULE, paths.SECTIONS / SECTION_RULE)):
+        shutil.copyfile(numbers, fresh / numbers.name)
     Manifest.read(fresh).write(fresh)
 
     if paths.BUNDLE.exists():

@@ -12,21 +12,23 @@ jobs:
   build:
     runs-on: ubuntu-latest
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v6
         with:
           fetch-depth: 0
-      - uses: actions/setup-python@v5
+      - uses: actions/setup-python@v6
         with:
           python-version: "3.11"
           cache: pip
       - run: pip install -r requirements.txt
+      - run: ways check
+      # A refused build is reported and compared too, so this runs whatever the check said.
+      - if: ${{ !cancelled() }}
+        run: dvc repro
       - name: Show what the change does
-        if: github.event_name == 'pull_request'
+        if: ${{ !cancelled() && github.event_name == 'pull_request' }}
         env:
           BASE: ${{ github.event.pull_request.base.sha }}
-        run: ways diff "$BASE" --markdown >> "$GITHUB_STEP_SUMMARY"
-      - run: ways check
-      - run: dvc repro
+        run: ways-pipeline compare "$BASE" >> "$GITHUB_STEP_SUMMARY"
       # Only this file, since the others' last digits differ between machines.
       - name: Fail if the reports were not rebuilt for these ways
         run: |
@@ -35,13 +37,13 @@ jobs:
             echo "::error::The reports are stale. Run dvc repro, and commit reports/ and dvc.lock."
             exit 1
           }
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         with:
           name: ways-bundle
           path: data/ways-bundle.tar.gz
       - name: Publish the report, above all when the gate refused
         if: always()
-        uses: actions/upload-artifact@v4
+        uses: actions/upload-artifact@v7
         with:
           name: reports
           path: reports
@@ -53,7 +55,7 @@ jobs:
     permissions:
       contents: write
     steps:
-      - uses: actions/download-artifact@v4
+      - uses: actions/download-artifact@v8
         with:
           name: ways-bundle
       - name: Put the thin bundle at an address that stays the same

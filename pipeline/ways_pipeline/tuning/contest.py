@@ -6,17 +6,18 @@ import numpy as np
 
 from ways_pipeline.encoders import cached_encoder
 from ways_pipeline.libraries import HELD_OUT, LabelledLibrary, practice_library
-from ways_runtime.embedding.encoder import ENGLISH, TUNED
+from ways_runtime.embedding.encoder import TUNED, TUNED_LANE
 from ways_runtime.embedding.vectors import Passages
 from ways_runtime.text.excerpt import TextSizes
 
 
-def contest(sizes: TextSizes) -> dict[str, Any]:
+def contest(stock: str, sizes: TextSizes) -> dict[str, Any]:
+    tuned = TUNED_LANE[stock]
     ranks_first = {
-        library.name: {lane: _ranks_first(library, lane, sizes) for lane in (ENGLISH, TUNED)}
+        library.name: {lane: _ranks_first(library, lane, sizes) for lane in (stock, tuned)}
         for library in map(practice_library, HELD_OUT)
     }
-    gain = sum(by_lane[TUNED] - by_lane[ENGLISH] for by_lane in ranks_first.values())
+    gain = sum(by_lane[tuned] - by_lane[stock] for by_lane in ranks_first.values())
     return {"ranks_first": ranks_first, "wins": gain > 0}
 
 

@@ -1,6 +1,6 @@
 """What the encoder learns from: texts, each with the ways that it should and should not be near."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from ways_pipeline.libraries import LabelledLibrary, digest
@@ -19,6 +19,8 @@ class Pair:
     text: str
     near: frozenset[str]
     far: frozenset[str]
+    acts: tuple[str, ...] = ()
+    """What kind of turn the text is, if that is known."""
 
 
 @dataclass(frozen=True)
@@ -45,34 +47,48 @@ def turns_to_tune_on(turns: Sequence[Turn]) -> list[Turn]:
     ]
 
 
-def course_of(library: LabelledLibrary, sizes: TextSizes) -> Course:
+def course_of(library: LabelledLibrary, sizes: TextSizes, *, multilingual: bool) -> Course:
+    """For the multilingual model, other languages count twice, and English at half."""
     ways = [way for way in library.ways if way.embeddable]
     ids = frozenset(way.id for way in ways)
     examples = [
         _about(example.text, way.id, example.fires, ids) for way in ways for example in way.examples
     ]
-    probes = [_about(p.prompt, p.way, p.label, ids) for p in library.probes if p.lang == "en"]
-    turns, responses = [], []
-    chatter: list[str] = []
+    english, foreign = list(examples), list[Pair]()
+    for probe in library.probes:
+        pair = _about(probe.prompt, probe.way, probe.label, ids)
+        (english if probe.lang == "en" else foreign).append(pair)
+    responses, chatter = list[str](), list[str]()
     for turn in library.turns:
         query = Query.of_turn(turn)
-        if turn.lang != "en" or turn.surface == "file" or query.only_looks(READ_ONLY_COMMANDS):
+        if turn.surface == "file" or query.only_looks(READ_ONLY_COMMANDS):
             continue
         texts = TurnTexts.of(query, sizes, READ_ONLY_COMMANDS)
-        near, far = ids & set(turn.expect), ids - acceptable(turn)
+        (english if turn.lang == "en" else foreign).extend(_of_turn(turn, texts, ids))
         if texts.exchange:
-            turns.append(Pair(texts.exchange, near, far))
             responses.append(turn.response)
-        # Alone, "yes, do that" is about nothing, whatever it was labelled with.
-        if not (texts.exchange and near):
-            turns.append(Pair(texts.request, near, far))
-        if not turn.named:
+        if turn.lang == "en" and not turn.named and not {"fault", "paste"} & set(turn.acts):
             chatter += texts.statements
     descriptions = {
         way.id: [way.aliases[0].text, way.description, *sections(way.body, 250, 3)] for way in ways
     }
     requests = [pair for pair in examples if pair.near]
-    return Course(descriptions, [*examples, *probes, *turns], requests, chatter, responses)
+    if multilingual:
+        pairs = [*english[::2], *foreign, *foreign]
+        return Course(descriptions, pairs, requests[::2], chatter[::2], responses)
+    return Course(descriptions, english, requests, chatter, responses)
+
+
+def _of_turn(turn: Turn, texts: TurnTexts, ids: frozenset[str]) -> Iterator[Pair]:
+    near, far = ids & set(turn.expect), ids - acceptable(turn)
+    if texts.exchange:
+        yield Pair(texts.exchange, near, far)
+    if texts.next:
+        yield Pair(texts.next, near, far)
+    # Alone, "yes, do that" is about nothing, whatever it was labelled with.
+    says_its_work = not texts.exchange or bool({"fault", "request"} & set(turn.acts))
+    if says_its_work or not near:
+        yield Pair(texts.request, near, far, turn.acts)
 
 
 def _about(text: str, way: str, fires: bool, ids: frozenset[str]) -> Pair:

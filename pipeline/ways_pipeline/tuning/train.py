@@ -8,19 +8,21 @@ from typing import Any
 import torch
 from sentence_transformers import SentenceTransformer
 from torch import Tensor
-from torch.nn.functional import normalize, softplus
+from torch.nn.functional import binary_cross_entropy_with_logits, normalize, softplus
 
-from ways_pipeline.params import LaneParams, TuneParams
+from ways_pipeline.params import LaneParams, Training
 from ways_pipeline.progress import progress
 from ways_pipeline.tuning.pairs import Course, Pair
 from ways_pipeline.tuning.variations import variations
 from ways_runtime.bundle.recipe import Factors
+from ways_runtime.library.labels import ACTS
 
 # Logits are cosines times this.
 _SHARPNESS = 20
 # "No way at all" competes as if it had this cosine to every text.
 _NONE_COSINE = 0.3
 _AMONG_PROMPTS_WEIGHT = 0.5
+_ACTS_WEIGHT = 1.0
 _ALIAS_SHARE = 0.6
 _WARM_UP_SHARE = 0.08
 _TEXTS_A_RUN = 24
@@ -39,7 +41,7 @@ class _LowRank(torch.nn.Module):
         return output + inputs[0] @ self.right.T @ self.left.T
 
 
-def train(lane: LaneParams, courses: Sequence[Course], params: TuneParams) -> dict[str, Factors]:
+def train(lane: LaneParams, courses: Sequence[Course], params: Training) -> dict[str, Factors]:
     torch.manual_seed(params.seed)
     chooser = random.Random(params.seed)
     # On a CPU, the plain attention trains twice as fast as the fused one.
@@ -56,6 +58,9 @@ def train(lane: LaneParams, courses: Sequence[Course], params: TuneParams) -> di
 
     steps = [step for _ in range(params.epochs) for step in _epoch(courses, params, chooser)]
     learned = [parameter for change in changes.values() for parameter in change.parameters()]
+    # This is thrown away. It only makes the vectors show what kind of turn a text is.
+    acts_head = torch.nn.Linear(model.get_embedding_dimension() or 0, len(ACTS))
+    learned += acts_head.parameters()
     optimiser = torch.optim.AdamW(learned, params.learning_rate)
     schedule = torch.optim.lr_scheduler.OneCycleLR(
         optimiser, params.learning_rate, len(steps), pct_start=_WARM_UP_SHARE, cycle_momentum=False
@@ -64,6 +69,7 @@ def train(lane: LaneParams, courses: Sequence[Course], params: TuneParams) -> di
         texts = [_stand_in(of_way, chooser) for of_way in course.descriptions.values()]
         vectors = _embed(model, [*texts, *(pair.text for pair in pairs)])
         loss = _loss(vectors[len(texts) :], vectors[: len(texts)], pairs, list(course.descriptions))
+        loss += _ACTS_WEIGHT * _acts_loss(acts_head(_SHARPNESS * vectors[len(texts) :]), pairs)
         optimiser.zero_grad()
         torch.autograd.backward(loss)
         torch.nn.utils.clip_grad_norm_(learned, 1.0)
@@ -78,7 +84,7 @@ def train(lane: LaneParams, courses: Sequence[Course], params: TuneParams) -> di
 
 
 def _epoch(
-    courses: Sequence[Course], params: TuneParams, chooser: random.Random
+    courses: Sequence[Course], params: Training, chooser: random.Random
 ) -> list[tuple[Course, list[Pair]]]:
     """Each step has one library's pairs, since only within a library is every label known."""
     steps = []
@@ -121,6 +127,14 @@ def _loss(prompts: Tensor, ways: Tensor, pairs: Sequence[Pair], ids: Sequence[st
     different = far.float() @ of_one_way.float().T > 0
     to_prompts = _contrast(prompts @ prompts.T, same, different)
     return to_ways + _AMONG_PROMPTS_WEIGHT * to_prompts
+
+
+def _acts_loss(logits: Tensor, pairs: Sequence[Pair]) -> Tensor:
+    """The mean over the pairs whose acts are known."""
+    targets = torch.tensor([[float(act in pair.acts) for act in ACTS] for pair in pairs])
+    known = targets.any(dim=1)
+    losses = binary_cross_entropy_with_logits(logits, targets, reduction="none")
+    return losses[known].sum() / known.sum().clamp(min=1) / len(ACTS)
 
 
 def _contrast(cosines: Tensor, near: Tensor, far: Tensor) -> Tensor:

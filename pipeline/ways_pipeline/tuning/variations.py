@@ -17,12 +17,18 @@ _DECLINING = (
     *("no", "Not now.", "nah leave it", "skip that", "later", "no thanks, we're done"),
     *("don't, I'll do it myself", "No, leave that alone.", "not yet, hold off"),
 )
+# Most turns that open so need no way, which the encoder must not hold against those that do.
+_OPENINGS = (
+    *("ok, ", "OK. ", "Great. ", "thanks! ", "yes, and ", "now ", "perfect, now ", "also "),
+    *("looks good. ", "btw ", "nice, that works. ", "alright, go ahead and "),
+)
 # How many of each are made for each example, or for each sentence of chatter.
-_BURIED = 0.3
+_BURIED = 0.25
+_OPENED = 0.1
 _ACCEPTED = 0.05
 _DECLINED = 0.05
 _AFTER_ANOTHER_SUBJECT = 0.04
-_LONE_SENTENCES = 0.25
+_LONE_SENTENCES = 0.15
 
 
 def variations(course: Course, courses: Sequence[Course], chooser: random.Random) -> Iterator[Pair]:
@@ -45,6 +51,8 @@ def variations(course: Course, courses: Sequence[Course], chooser: random.Random
         sentences = chooser.sample(chatter, chooser.randint(1, 2))
         sentences.insert(chooser.randint(0, len(sentences)), pair.text)
         yield replace(pair, text=" ".join(sentences))
+    for pair in some(_OPENED):
+        yield replace(pair, text=chooser.choice(_OPENINGS) + pair.text)
     for pair in some(_ACCEPTED):
         yield replace(pair, text=offered(pair, _ACCEPTING))
     for pair in some(_DECLINED):
