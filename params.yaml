@@ -80,9 +80,17 @@ fit_rule:
   ways_per_turn: 20
   # The inverse of the L2 penalty.
   weights_c: 1
-  # The threshold is the highest whose F1 is within the slack of the best that keeps this quiet.
-  min_quiet: 0.85
-  f1_slack: 0.005
+  # What a probability must reach. These hold for a borrowed rule too.
+  thresholds:
+    with_examples: 0.45
+    # With under eight examples, a way is seldom sure even when it is right.
+    without_examples: 0.3
+    # A wrong pointer to a skill costs two lines, and a wrong way its whole body.
+    skill: 0.15
+    # Later prompts need guidance far less often than opening ones. This multiplies those odds.
+    mid_conversation_odds: 2
+    second_look: 0.65
+    command: 0.45
 
 # The ranking of documents' sections, which is fitted on the practice repositories.
 fit_sections:
@@ -92,10 +100,10 @@ fit_sections:
   # How much a section that is on the subject, but not needed, counts as a right one.
   allowed_weight: 0.3
   # How likely a section must be to arrive whole, and to be pointed at.
-  whole_threshold: 0.67
-  pointer_threshold: 0.12
+  whole_threshold: 0.61
+  pointer_threshold: 0.1
   # A prompt that is this likely to be only steering gets nothing.
-  steering_threshold: 0.4
+  steering_threshold: 0.17
 
 # The values that the reference rule's thresholds are also tried at, for the report.
 evaluate:

@@ -9,6 +9,7 @@ from pydantic_core import ErrorDetails, PydanticCustomError
 from ways_pipeline import paths
 from ways_runtime import registry, values
 from ways_runtime.bundle.manifest import LateInteraction
+from ways_runtime.bundle.numbers import FireThresholds
 from ways_runtime.embedding.encoder import ENGLISH, MULTILINGUAL
 from ways_runtime.evaluation.figures import FIGURES, SECTION_FIGURES, Bootstrap
 from ways_runtime.files import Document, read_yaml
@@ -107,12 +108,24 @@ class CalibrateParams(Section):
     reliability_bins: Count
 
 
+class ThresholdParams(Section):
+    with_examples: Fraction
+    without_examples: Fraction
+    skill: Fraction
+    mid_conversation_odds: Positive
+    second_look: Fraction
+    command: Fraction
+
+    @property
+    def for_the_rule(self) -> FireThresholds:
+        return FireThresholds(**self.model_dump())
+
+
 class FitRuleParams(Section):
     min_training_turns: Count
     ways_per_turn: Count
     weights_c: Positive
-    min_quiet: Fraction
-    f1_slack: Fraction
+    thresholds: ThresholdParams
     borrow: Switch
 
 

@@ -5,7 +5,6 @@ from support.files import write_rows
 from support.programs import REPOSITORY
 from ways_pipeline import paths, tables
 from ways_pipeline.fitting.curve import UnfittableError
-from ways_pipeline.json_files import read_json
 from ways_pipeline.libraries import HELD_OUT, practice_library, turn_key
 from ways_pipeline.params import read_params
 from ways_pipeline.stages import fit_rule, tune_encoder
@@ -17,13 +16,13 @@ from ways_runtime.library.labels import is_golden
 
 def test_the_rule_is_plain_numbers_and_names_no_way(built_bundle):
     stored = (built_bundle / "fire-rule.json").read_text()
-    assert json.loads(stored).keys() == {"en", "tuned", "multi"}
+    assert json.loads(stored).keys() == {"en", "tuned", "multi", "tuned-multi"}
     assert not any(f'"{way.id}"' in stored for way in Bundle(built_bundle).tree.ways)
 
 
 def test_no_test_turn_and_no_turn_left_for_the_rule_was_tuned_on(built_bundle, monkeypatch):
     monkeypatch.chdir(REPOSITORY)
-    tuned_on = set(read_json(paths.TUNING_SUMMARY)["tuned_on"])
+    tuned_on = set(paths.tuned_on(paths.OWN_TUNING / "en").read_text().split())
     # A command, or a word or two, may well recur in another conversation.
     turns = [turn for turn in tables.read_turns() if len(turn.prompt) > 60 and not turn.command]
     held_out = [turn for name in HELD_OUT for turn in practice_library(name).turns]
@@ -34,13 +33,13 @@ def test_no_test_turn_and_no_turn_left_for_the_rule_was_tuned_on(built_bundle, m
 
 
 def test_the_test_turns_have_no_say_in_the_fit(built_bundle, user, monkeypatch):
-    def note_turns(_bundle, _lane, libraries, _params):
-        offered.extend(turn for library in libraries for turn in library.turns)
+    def note_turns(_lane_fit, library, _params):
+        offered.extend(library.turns)
         raise UnfittableError("that is all that this test needs")
 
     offered = []
     monkeypatch.chdir(REPOSITORY)
-    monkeypatch.setattr(fit_rule, "_fit_lane", note_turns)
+    monkeypatch.setattr(fit_rule.LaneFit, "fit", note_turns)
     monkeypatch.setattr(paths, "RULE_SUMMARY", user.project / "summary.json")
     fit_rule.run(read_params())
     assert {turn.split for turn in offered} == {"train", "validation"}
@@ -56,12 +55,20 @@ def test_a_library_can_tune_its_own_encoder(small, monkeypatch):
         params["tune_encoder"] |= {"epochs": 30, "rank": 4, "strength": 1}
     shutil.rmtree(small.folder / "data/encoder")
     small.run_stage("parse")
-    shutil.rmtree(small.folder / "data/interim/encoders/tuned")
+    shutil.rmtree(small.folder / "data/interim/encoders/tuned-en")
     monkeypatch.chdir(small.folder)
     monkeypatch.setattr(tune_encoder, "FOR_TUNING", ())
-    monkeypatch.setattr(tune_encoder, "contest", lambda _sizes: {"wins": True})
-    tune_encoder.run(read_params())
+    monkeypatch.setattr(tune_encoder, "contest", lambda _lane, _sizes: {"wins": True})
+    tune_encoder.run(read_params(), "en")
 
     texts = [examples["bikes"], "repairing a bicycle"]
-    stock, tuned = (OnnxEncoder(paths.ENCODERS / lane).encode(texts) for lane in ("en", "tuned"))
+    stock, tuned = (OnnxEncoder(paths.encoder(lane)).encode(texts) for lane in ("en", "tuned"))
     assert tuned[0] @ tuned[1] > stock[0] @ stock[1] + 0.1
+
+
+def test_a_changed_tuning_parameter_is_refused_and_not_recorded(small):
+    with small.params() as params:
+        params["tune_encoder"]["epochs"] += 1
+    printed = small.run_stage("tune_encoder", "en", status=1)
+    assert "epochs is 3, and was 2" in printed
+    assert "delete that folder to train again" in printed

@@ -29,13 +29,17 @@ class Repository:
     @classmethod
     def copy(cls, folder, lanes):
         """With no data, but with the exported encoders, which are slow to make again."""
-        for part in (*_PARTS, *(f"data/interim/encoders/{lane}" for lane in (*lanes, "tuned"))):
+        encoders = [
+            f"data/interim/encoders/{kind}{lane}" for lane in lanes for kind in ("", "tuned-")
+        ]
+        for part in (*_PARTS, *encoders):
             (folder / part).parent.mkdir(parents=True, exist_ok=True)
             copy = copy_bundle if (REPOSITORY / part).is_dir() else shutil.copy
             copy(REPOSITORY / part, folder / part)
         repository = cls(folder)
         with repository.params() as params:
             params["lanes"] = {lane: params["lanes"][lane] for lane in lanes}
+            params["fit_sections"]["borrow"] = True
         return repository
 
     def put_under_dvc(self):

@@ -8,7 +8,7 @@ from typing import Any
 
 from ways_pipeline import paths
 from ways_pipeline.fitting import selection
-from ways_pipeline.fitting.heads import fit_acts
+from ways_pipeline.fitting.heads import Acts, fit_acts
 from ways_pipeline.fitting.samples import ALL, Sample, Sampler
 from ways_pipeline.fitting.weights import Affinity, Pairs, fit_affinity, fit_scorer, pairs_of
 from ways_pipeline.libraries import (
@@ -23,11 +23,11 @@ from ways_pipeline.libraries import (
 from ways_pipeline.params import FitRuleParams
 from ways_runtime.bundle.bundle import Bundle
 from ways_runtime.bundle.numbers import (
+    COMMAND_FEATURES,
     FEATURES,
     SECOND_LOOK_FEATURES,
     SIMILARITIES,
     FittedNumbers,
-    Head,
     Scorer,
 )
 from ways_runtime.embedding.encoder import ENGLISH, MULTILINGUAL_LANES, TUNED
@@ -52,16 +52,16 @@ class LaneFit:
         record = paths.tuned_on(paths.encoder(lane))
         self._tuned_on = set(record.read_text().split()) if record.exists() else set()
 
-    def acts(self) -> dict[str, Head]:
-        turns = list(filter(self._serves, starter_turns()))
+    def acts(self) -> Acts:
+        turns = list(filter(self._reads, starter_turns()))
         return fit_acts(self._lane, turns, self._bundle.manifest.text)
 
     def fit(
         self, library: LabelledLibrary, params: FitRuleParams
     ) -> tuple[FittedNumbers, dict[str, Any]]:
         """The numbers, and what the report says of them."""
-        heads = self.acts()
-        acts = ActReader(heads)
+        heads, usual_fault = self.acts()
+        acts = ActReader(heads, usual_fault)
         ours = self._sampler(library, acts)
         held_out = [self._sampler(practice_library(name), acts) for name in HELD_OUT]
         # The encoder knows this library's ways, so only the others can show a way with no examples.
@@ -76,14 +76,21 @@ class LaneFit:
 
         affinity = fit_affinity(_of_split(prompts, "train"), SIMILARITIES)
         for_prompts, train, validation = _scorer(prompts, affinity, FEATURES, params)
-        for_commands = _scorer(commands, affinity, FEATURES, params)[0]
+        for_commands = _scorer(commands, affinity, COMMAND_FEATURES, params)[0]
         # With no turn that has a `next`, the second look decides as the first did.
         unused = dict.fromkeys(SECOND_LOOK_FEATURES, 0.0)
         second_look = replace(for_prompts, weights={**unused, **for_prompts.weights})
         if len({sample.turn.split for sample in with_next}) > 1:
             second_look = _scorer(with_next, affinity, SECOND_LOOK_FEATURES, params)[0]
         numbers = FittedNumbers(
-            affinity.weights, affinity.rival, heads, for_prompts, second_look, for_commands
+            affinity.weights,
+            affinity.rival,
+            heads,
+            usual_fault,
+            params.thresholds.for_the_rule,
+            for_prompts,
+            second_look,
+            for_commands,
         )
         summary: dict[str, Any] = {
             "training_turns": len({turn_key(s.turn) for s in _of_split(samples, "train")})
@@ -102,7 +109,10 @@ class LaneFit:
 
     def _serves(self, turn: Turn) -> bool:
         """An encoder is sure of the turns that it was tuned on, so a fit would overtrust it."""
-        if turn.surface == "file" or turn_key(turn) in self._tuned_on:
+        return turn_key(turn) not in self._tuned_on and self._reads(turn)
+
+    def _reads(self, turn: Turn) -> bool:
+        if turn.surface == "file":
             return False
         if turn.lang != "en":
             return self._lane in MULTILINGUAL_LANES
@@ -151,8 +161,7 @@ def _scorer(
         pairs_of(_of_split(samples, split), affinity, names, params)
         for split in ("train", "validation")
     )
-    scorer = fit_scorer(train, names, params)
-    return selection.with_threshold(scorer, validation, params), train, validation
+    return fit_scorer(train, names, params), train, validation
 
 
 def _by_examples(count: int, samplers: Sequence[Sampler], affinity: Affinity) -> dict[str, float]:

@@ -1,14 +1,13 @@
-"""What the validation turns decide: the threshold, and whether each part earns its place."""
+"""What the validation turns show: whether each part earns its place, and how true p is."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from ways_pipeline.fitting.samples import Sample
 from ways_pipeline.fitting.weights import Affinity, Pairs, fit_scorer
-from ways_pipeline.operating import THRESHOLDS, figures_by_threshold, reliability_of
+from ways_pipeline.operating import reliability_of
 from ways_pipeline.params import FitRuleParams
 from ways_runtime.bundle.numbers import FEATURES, Scorer
 
@@ -17,29 +16,12 @@ _PARTS = {
     "sentences": ("sentence_share", "sentences", "stray_share", "asked_share"),
     "the response": ("exchange_share", "exchange_gain", "answers"),
     "the kind of turn": (
-        *("asked_share", "refused", "refused_keyword", "fault_share"),
+        *("asked_share", "refused", "refused_keyword", "fault_share", "unclaimed_fault"),
         *("fault", "question", "paste", "steering"),
     ),
     "the kind of library": ("no_examples", "no_examples_lead", "skill", "library_size"),
     "keywords": ("keyword", "refused_keyword"),
 }
-
-
-def with_threshold(scorer: Scorer, pairs: Pairs, params: FitRuleParams) -> Scorer:
-    """F1 is flat near its best, so take the end of the plateau that is wrong least often."""
-    measured = _by_threshold(scorer, pairs)
-    quiet = [t for t in measured if (measured[t]["quiet"] or 0) >= params.min_quiet]
-    f1 = {threshold: measured[threshold]["f1"] or 0 for threshold in quiet or measured}
-    chosen = max(t for t in f1 if f1[t] >= max(f1.values()) - params.f1_slack)
-    return replace(scorer, threshold=chosen)
-
-
-def _by_threshold(scorer: Scorer, pairs: Pairs) -> dict[float, dict[str, float | None]]:
-    likely = [dict.fromkeys(sample.sure, 1.0) for sample in pairs.samples]
-    probabilities = pairs.probabilities(scorer)
-    for row in np.flatnonzero(probabilities >= THRESHOLDS[0]):
-        likely[pairs.sample[row]].setdefault(pairs.way[row], probabilities[row])
-    return figures_by_threshold([sample.turn for sample in pairs.samples], likely)
 
 
 def ablate(train: Pairs, validation: Pairs, params: FitRuleParams) -> list[dict[str, Any]]:

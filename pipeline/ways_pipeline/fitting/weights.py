@@ -108,11 +108,10 @@ def pairs_of(
 
 
 def fit_scorer(pairs: Pairs, names: Sequence[str], params: FitRuleParams) -> Scorer:
-    """Its threshold is yet to be chosen."""
     labels = pairs.expected[pairs.teaches]
     if labels.all() or not labels.any():
         raise UnfittableError("the training turns give examples of only one class")
     model = LogisticRegression(C=params.weights_c, solver="newton-cholesky", tol=1e-6)
     model.fit(pairs.matrix(names)[pairs.teaches], labels)
     weights = dict(zip(names, model.coef_[0].round(_DECIMALS).tolist(), strict=True))
-    return Scorer(weights, round(float(model.intercept_[0]), _DECIMALS), threshold=1)
+    return Scorer(weights, round(float(model.intercept_[0]), _DECIMALS))

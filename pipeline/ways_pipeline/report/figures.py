@@ -55,12 +55,18 @@ def draw_operating(path: Path, operating: Mapping[str, Any], recall: str, rows: 
     curve_axes, reliability_axes = figure.subplots(1, 2)
     curve = pd.DataFrame(operating["curve"]).astype(float).dropna(subset=["recall", "precision"])
     curve_axes.plot(curve["recall"], curve["precision"], color=_BLUE, linewidth=2)
-    if len(curve):
-        nearest = curve.iloc[(curve["threshold"] - operating["threshold"]).abs().argmin()]
-        point = (nearest["recall"], nearest["precision"])
+    point = (operating["shipped"]["recall"], operating["shipped"]["precision"])
+    if None not in point:
         curve_axes.plot(*point, "o", color=_ORANGE, markersize=9)
-        note = f"threshold {operating['threshold']:.2f}"
-        curve_axes.annotate(note, point, (8, 8), textcoords="offset points")
+        side = 1 if point[0] < 0.5 else -1
+        note = f"as shipped, at p ≥ {' or '.join(f'{t:.2f}' for t in operating['thresholds'])}"
+        curve_axes.annotate(
+            note,
+            point,
+            (8 * side, 12 * side),
+            textcoords="offset points",
+            ha="left" if side > 0 else "right",
+        )
     curve_axes.set(xlabel=recall, ylabel="precision", xlim=(0, 1.02), ylim=(0, 1.08))
     curve_axes.set_title(f"Precision against {recall}")
     curve_axes.grid(alpha=0.25)

@@ -7,7 +7,6 @@ from ways_pipeline import paths
 from ways_pipeline.json_files import read_json
 from ways_pipeline.report.figures import draw_reliabilities
 from ways_pipeline.report.markup import number
-from ways_runtime.bundle.numbers import RULE, read_rules
 from ways_runtime.embedding.encoder import TUNED_LANE
 from ways_runtime.text.safe import plain, table
 
@@ -32,19 +31,10 @@ def fit_details(summary: Json, sections: Json) -> Iterator[str]:
         yield from _tuning(stock, tuned)
     yield "## The fitted rule"
     yield f"It {'ships' if summary['ships'] else '**does not ship**'}: {plain(summary['reason'])}."
-    rules = read_rules(paths.RULE / RULE) if summary["ships"] else {}
-    yield table(
-        ["Lane", "Turns fitted on", "Threshold for prompts", "At the second look", "For commands"],
-        (
-            (
-                lane,
-                summary["lanes"].get(lane, {}).get("training_turns", "borrowed"),
-                *(scorer.threshold for scorer in (each.prompts, each.second_look, each.commands)),
-            )
-            for lane, each in rules.items()
-        ),
-    )
-    yield "[fire-rule.json](../fire-rule.json) has the weights."
+    counts = ((lane, fit["training_turns"]) for lane, fit in summary["lanes"].items())
+    if summary["lanes"]:
+        yield table(["Lane", "Turns fitted on"], counts)
+    yield "[fire-rule.json](../fire-rule.json) has the weights and the thresholds."
     for lane, fit in summary["lanes"].items():
         if "ablation" in fit:
             yield from _parts(lane, fit)

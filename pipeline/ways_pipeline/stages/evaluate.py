@@ -1,5 +1,6 @@
 """Run each rule over the labelled turns, and move each late-interaction gate in turn."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import asdict, replace
 from typing import Any
@@ -88,9 +89,12 @@ def _operating(results: Sequence[Result]) -> dict[str, Any]:
         if candidate.way in turn.expect or candidate.way not in acceptable(turn)
     ]
     probabilities, labels = np.array(labelled).reshape(-1, 2).T
+    thresholds = Counter(round(candidate.threshold or 0, 2) for _, candidate in scored)
+    shipped = tally([r.turn for r in prompts], [r.first_look.fired for r in prompts])
     return {
         "turns": len(prompts),
-        "threshold": max(candidate.threshold or 0 for _, candidate in scored),
+        "thresholds": sorted(threshold for threshold, _ in thresholds.most_common(2)),
+        "shipped": figures(shipped),
         "curve": [{"threshold": threshold, **row} for threshold, row in by_threshold.items()],
         "reliability": reliability_of(probabilities, labels == 1),
     }

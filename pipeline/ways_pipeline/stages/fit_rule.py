@@ -25,11 +25,15 @@ def run(params: Params) -> None:
     if params.fit_rule.borrow:
         # Beside a tuned lane, a stock one's numbers are only for lending to bundles that have none.
         lanes = [lane for lane in lanes if TUNED_LANE.get(lane) not in bundle.lanes]
-        borrowed = dict(borrowed_rules(bundle, lanes))
+        borrowed = {
+            lane: replace(numbers, thresholds=params.fit_rule.thresholds.for_the_rule)
+            for lane, numbers in borrowed_rules(bundle, lanes).items()
+        }
     if params.tune_encoder.source == "own":
         # The kinds of turn are read straight off a vector, so they must suit this very encoder.
         for lane in borrowed.keys() & TUNED_LANE.values():
-            borrowed[lane] = replace(borrowed[lane], acts=LaneFit(bundle, lane).acts())
+            heads, usual_fault = LaneFit(bundle, lane).acts()
+            borrowed[lane] = replace(borrowed[lane], acts=heads, usual_fault=usual_fault)
 
     fitted, fits = {}, {}
     try:

@@ -144,12 +144,13 @@ def _numbers(pairs: Sequence[Pairs], steering: Head, params: FitSectionsParams) 
         columns = [SECTION_FEATURES.index(name) for name in names]
         model.fit(features[:, columns], relevance > 0, np.where(relevance > 0, relevance, 1))
         weights = dict(zip(names, model.coef_[0].round(_DECIMALS).tolist(), strict=True))
-        return Scorer(weights, round(float(model.intercept_[0]), _DECIMALS), params.whole_threshold)
+        return Scorer(weights, round(float(model.intercept_[0]), _DECIMALS))
 
     return SectionNumbers(
         lane_model(ENGLISH).model,
         scorer(WORD_FEATURES),
         scorer(SECTION_FEATURES),
+        params.whole_threshold,
         params.pointer_threshold,
         steering,
         params.steering_threshold,
@@ -186,7 +187,8 @@ def _summary(ranked: Sequence[Ranked], numbers: SectionNumbers, params: Params) 
     is_labelled = np.isin(relevance, (0, 1))
     return {
         "figures": section_figures([count(*of_turn) for of_turn in ranked], params.bootstrap),
-        "threshold": numbers.by_meaning.threshold,
+        "thresholds": [numbers.whole_threshold],
+        "shipped": with_threshold(numbers.whole_threshold),
         "curve": list(map(with_threshold, THRESHOLDS)),
         "reliability": reliability_of(probabilities[is_labelled], relevance[is_labelled] == 1),
         "weights": {**numbers.by_meaning.weights, "bias": numbers.by_meaning.bias},

@@ -22,9 +22,13 @@ SIMILARITIES = (
 FEATURES = (
     *("request_share", "request_lead", "field_share", "sentence_share", "sentences"),
     *("exchange_share", "exchange_gain", "answers", "best_lead", "keyword"),
-    *("asked_share", "stray_share", "refused", "refused_keyword", "fault_share"),
+    *("asked_share", "stray_share", "refused", "refused_keyword", "fault_share", "unclaimed_fault"),
     *("fault", "question", "paste", "steering"),
     *("no_examples", "no_examples_lead", "skill", "library_size"),
+)
+COMMAND_FEATURES = (
+    *("request_share", "request_lead", "field_share", "keyword"),
+    *("no_examples", "no_examples_lead", "library_size"),
 )
 SECOND_LOOK_FEATURES = (*FEATURES, "next_share", "next_lead", "agreement")
 # matching/section_features.py computes these, and docs/documents.md says what each is.
@@ -57,7 +61,19 @@ class Scorer:
 
     weights: Mapping[str, float]
     bias: float
-    threshold: float
+
+
+@dataclass(frozen=True)
+class FireThresholds:
+    """What a probability must reach. params.yaml says why they differ."""
+
+    with_examples: float
+    without_examples: float
+    skill: float
+    mid_conversation_odds: float
+    """After a response, the odds at each of those three must be this many times as high."""
+    second_look: float
+    command: float
 
 
 @dataclass(frozen=True)
@@ -68,6 +84,9 @@ class FittedNumbers:
     """The affinity of "no way at all", which every way must compete with."""
     acts: Mapping[str, Head]
     """For each kind of turn."""
+    usual_fault: tuple[float, ...]
+    """The mean vector of reports of a fault."""
+    thresholds: FireThresholds
     prompts: Scorer
     second_look: Scorer
     commands: Scorer
@@ -77,7 +96,7 @@ class FittedNumbers:
         """Whether it was fitted on the features that this release computes."""
         scorers = (self.prompts, self.second_look, self.commands)
         weighed = (self.affinity, self.acts, *(scorer.weights for scorer in scorers))
-        computed = (SIMILARITIES, ACTS, FEATURES, SECOND_LOOK_FEATURES, FEATURES)
+        computed = (SIMILARITIES, ACTS, FEATURES, SECOND_LOOK_FEATURES, COMMAND_FEATURES)
         return list(map(set, weighed)) == list(map(set, computed))
 
 
@@ -86,8 +105,9 @@ class SectionNumbers:
     model: str
     """The stock English model that `by_meaning` and `steering` were fitted with."""
     by_words: Scorer
-    """For as long as the sections have no vectors. Its threshold is for arriving whole."""
+    """For as long as the sections have no vectors."""
     by_meaning: Scorer
+    whole_threshold: float
     pointer_threshold: float
     steering: Head
     steering_threshold: float

@@ -24,6 +24,14 @@ class Thresholds:
     boosted: float
     keyword_floor: float
     near_miss_margin: float
+    scales: Floats | None = None
+    """For each way, what `fire` and `boosted` are multiplied by."""
+
+    def for_way(self, index: int) -> Self:
+        if self.scales is None:
+            return self
+        scale = float(self.scales[index])
+        return replace(self, fire=self.fire * scale, boosted=self.boosted * scale, scales=None)
 
     @classmethod
     def of(cls, settings: Settings) -> Self:
@@ -73,7 +81,7 @@ def decide(
     fired: dict[str, Candidate] = {}
     others = []
     for index in sorted(indexes, key=lambda index: tree_order(evidence.ways[index].id)):
-        candidate = _candidate(evidence, index, thresholds, shown, fired)
+        candidate = _candidate(evidence, index, thresholds.for_way(index), shown, fired)
         if candidate.fired:
             fired[candidate.way] = candidate
         else:
@@ -82,10 +90,11 @@ def decide(
 
 
 def _contenders(evidence: Evidence, thresholds: Thresholds, lists_from: float) -> Iterable[int]:
-    lowest = min(thresholds.fire, thresholds.boosted) - thresholds.near_miss_margin
+    scales = 1 if thresholds.scales is None else thresholds.scales
+    lowest = min(thresholds.fire, thresholds.boosted) * scales - thresholds.near_miss_margin
     indexes = {*evidence.hits, *(evidence.late.admitted if evidence.late else ())}
     for probabilities in evidence.probabilities.values():
-        indexes.update(np.flatnonzero(probabilities >= min(lowest, lists_from)).tolist())
+        indexes.update(np.flatnonzero(probabilities >= np.minimum(lowest, lists_from)).tolist())
     return indexes
 
 

@@ -4,7 +4,7 @@ The pipeline fits the rule on the output of these very functions.
 """
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -31,6 +31,10 @@ _LOWEST_LEAD = -8
 # In a far larger library, thousands of faint claims would add up to outweigh the right way's.
 _MOST_RIVALS = 100
 _USUAL_RIVALS = 60
+# Ways about debugging come closer than this to the usual fault, and ways about one fault do not.
+_ANY_FAULT_COSINE = 0.48
+_FAINTEST_FAULT = 0.1
+_SUREST_FAULT = 0.99
 # Large enough that what a person has taught overrules whatever was fitted.
 _TAUGHT_WEIGHT = 20
 
@@ -38,13 +42,19 @@ _TAUGHT_WEIGHT = 20
 class ActReader:
     """Tells from a text's vector what kind of turn it is, whatever its subject."""
 
-    def __init__(self, heads: Mapping[str, Head]) -> None:
+    def __init__(self, heads: Mapping[str, Head], usual_fault: Sequence[float]) -> None:
+        self._usual_fault = np.array([usual_fault], np.float32)
         self._weights = np.array([heads[act].weights for act in ACTS], np.float32)
         self._biases = np.array([heads[act].bias for act in ACTS])
 
     def of_texts(self, vectors: Floats) -> dict[str, Floats]:
         """For each act, its probability in each text."""
         return dict(zip(ACTS, sigmoid(vectors @ self._weights.T + self._biases).T, strict=True))
+
+    def way_for_any_fault(self, embedded: Embedded, columns: NDArray[np.intp]) -> int | None:
+        """The way that is about faults in general, if the library has one."""
+        cosines = np.fmax(embedded.profiles.cosines(self._usual_fault)[0, columns], 0)
+        return int(cosines.argmax()) if cosines.max() >= _ANY_FAULT_COSINE else None
 
 
 @dataclass(frozen=True)
@@ -53,6 +63,7 @@ class Comparison:
     similarities: Mapping[str, Floats]
     """Each is texts by ways. Those that come from examples are 0 for a way that has none."""
     acts: Mapping[str, Floats]
+    for_any_fault: int | None
     keyword: Floats
     taught: Floats
     """1 where the turn is word for word an example of the way, and -1 for a counter-example."""
@@ -92,10 +103,13 @@ def compare(
         # More examples give a closer one by chance alone, which this lets the fit take off again.
         "example_count": np.log1p(counts)[None].repeat(len(vectors), axis=0),
     }
+    of_texts = acts.of_texts(vectors)
+    may_be_a_fault = not case.query.is_tool_call and of_texts["fault"].max() >= _FAINTEST_FAULT
     return Comparison(
         texts,
         similarities,
-        acts.of_texts(vectors),
+        of_texts,
+        acts.way_for_any_fault(embedded, in_play.columns) if may_be_a_fault else None,
         _keywords(case),
         _taught(case),
         in_play.of_other_tools,
@@ -167,6 +181,7 @@ def features(comparison: Comparison, affinity: Floats) -> dict[str, Floats | flo
         "refused": refused,
         "refused_keyword": refused * comparison.keyword,
         "fault_share": acts["fault"][0] * field_share,
+        "unclaimed_fault": _unclaimed_fault(comparison, shares[0], said),
         **{act: float(acts[act][0]) for act in ("fault", "question", "paste", "steering")},
         "no_examples": no_examples,
         "no_examples_lead": no_examples * best_lead,
@@ -177,6 +192,15 @@ def features(comparison: Comparison, affinity: Floats) -> dict[str, Floats | flo
         values["next_share"], values["next_lead"] = shares[-1], leads[-1]
         values["agreement"] = np.sqrt(shares[-1] * np.exp(best_lead))
     return values
+
+
+def _unclaimed_fault(comparison: Comparison, shares: Floats, said: int) -> Floats:
+    """A report of a fault that no more specific way claims falls to the one about any fault."""
+    unclaimed, way = np.zeros(len(shares)), comparison.for_any_fault
+    if way is not None:
+        claimed = np.nanmax(np.delete(shares, way), initial=0)
+        unclaimed[way] = comparison.acts["fault"][:said].max() * (1 - claimed)
+    return unclaimed
 
 
 def _rivalry(odds: Floats, goes_first: NDArray[np.bool_]) -> tuple[Floats, Floats | float]:
@@ -203,7 +227,21 @@ def logit_parts(comparison: Comparison, affinity: Floats, scorer: Scorer) -> Flo
     for row, name in enumerate(scorer.weights):
         parts[row] = values[name]
     parts *= np.array(list(scorer.weights.values()))[:, None]
+    way = comparison.for_any_fault
+    if way is not None and not comparison.similarities["counter_example"][0, way] > 0:
+        row = list(scorer.weights).index("unclaimed_fault")
+        parts[row, way] += _gain_as_a_fault(comparison, parts.sum(axis=0) + scorer.bias, way)
     return parts
+
+
+def _gain_as_a_fault(comparison: Comparison, logits: Floats, way: int) -> float:
+    """The way about any fault applies if the turn resembles it, or else reports an unclaimed fault.
+
+    A real report names the product's own parts, and so often resembles no way at all.
+    """
+    claimed = np.nanmax(sigmoid(np.delete(logits, way)), initial=0)
+    unclaimed = min(comparison.acts["fault"][0], _SUREST_FAULT) * (1 - claimed)
+    return float(np.log((1 + unclaimed * np.exp(-logits[way])) / (1 - unclaimed)))
 
 
 def logits(comparison: Comparison, parts: Floats, scorer: Scorer) -> Floats:

@@ -8,7 +8,7 @@ import numpy as np
 
 from ways_runtime.bundle.bundle import Bundle
 from ways_runtime.bundle.manifest import sigmoid
-from ways_runtime.bundle.numbers import FittedNumbers
+from ways_runtime.bundle.numbers import FireThresholds, FittedNumbers
 from ways_runtime.embedding.encoder import ENGLISH, MULTILINGUAL, TUNED_LANE, Floats
 from ways_runtime.embedding.index import Vectors
 from ways_runtime.library.way import Way
@@ -46,7 +46,9 @@ class FittedRule(Rule):
         self._vectors = vectors
         self._settings = settings
         self._english, *self._multilingual = vectors.lanes
-        self._acts = {lane: ActReader(numbers.acts) for lane, numbers in bundle.rules.items()}
+        self._acts = {
+            lane: ActReader(each.acts, each.usual_fault) for lane, each in bundle.rules.items()
+        }
         self._encode_subject = lru_cache(_SUBJECTS_KEPT)(partial(_encode, vectors, self._english))
 
     @staticmethod
@@ -65,7 +67,7 @@ class FittedRule(Rule):
         scored = Scored(
             case, texts, self._vectors, lane, self._bundle.rules[lane], self._acts[lane]
         )
-        thresholds = fitted_thresholds(settings, scored.scorer.threshold)
+        thresholds = self._thresholds(case, self._bundle.rules[lane].thresholds)
         return Weighing("fitted", scored.evidence(), thresholds)
 
     def reason(self, candidate: Candidate) -> str:
@@ -80,6 +82,30 @@ class FittedRule(Rule):
         lowest = max(_SAME_SUBJECT_COSINE, cosines.max() - _SAME_SUBJECT_MARGIN)
         return [in_play.ways[index].id for index in np.flatnonzero(cosines >= lowest)]
 
+    def _thresholds(self, case: Case, given: FireThresholds) -> Thresholds:
+        """A keyword is one of this rule's features, so no floor lets it fire a way by itself."""
+        settings, scales = self._settings, None
+        if settings.fire_probability is not None:
+            fire = settings.fire_probability
+        elif case.query.surface == "bash":
+            fire = given.command
+        elif case.query.next:
+            fire = given.second_look
+        else:
+            by_kind = np.array([given.with_examples, given.without_examples, given.skill])
+            if case.query.context.strip():
+                odds = by_kind * given.mid_conversation_odds
+                by_kind = odds / (odds + 1 - by_kind)
+            fire, scales = 1.0, by_kind[case.in_play.kinds]
+        return Thresholds(fire, fire * self._boost, math.inf, settings.near_miss_margin, scales)
+
+    @cached_property
+    def _boost(self) -> float:
+        """A parent lowers a threshold in the proportion that it lowers the reference rule's."""
+        usual = Settings.semantic_fire_probability
+        reference = Thresholds.of(replace(self._settings, semantic_fire_probability=usual))
+        return min(reference.boosted / reference.fire, 1)
+
     def _lane_for(self, case: Case) -> str:
         """The English model is the better one at English, whatever the user's language."""
         if not self._multilingual:
@@ -93,19 +119,6 @@ class FittedRule(Rule):
 
 def _encode(vectors: Vectors, lane: str, text: str) -> Floats:
     return vectors.encode(lane, [text])
-
-
-def fitted_thresholds(settings: Settings, threshold: float) -> Thresholds:
-    """A parent lowers this threshold in the proportion that it lowers the reference rule's.
-
-    A keyword is one of this rule's features, so no floor lets it fire a way by itself.
-    """
-    if settings.fire_probability is not None:
-        threshold = settings.fire_probability
-    usual = Settings.semantic_fire_probability
-    reference = Thresholds.of(replace(settings, semantic_fire_probability=usual))
-    boosted = threshold * min(reference.boosted / reference.fire, 1)
-    return Thresholds(threshold, boosted, math.inf, settings.near_miss_margin)
 
 
 class Scored:

@@ -15,6 +15,9 @@ from ways_runtime.registry import OWN_FORMAT
 from ways_runtime.text.overlap import Overlap, TermCounts
 from ways_runtime.text.shell import Code
 
+# One correction must not raise the threshold of a way that had no examples.
+_FEW_EXAMPLES = 8
+
 
 class Entry(NamedTuple):
     way: Way
@@ -86,6 +89,12 @@ class InPlay:
                     entries[index] = Entry(self.ways[index], pattern)
             self._regexes[key, strict, of_checks] = RegexSet(entries)
         return self._regexes[key, strict, of_checks]
+
+    @cached_property
+    def kinds(self) -> NDArray[np.intp]:
+        """0 for a way with enough examples to go by, 1 for one without, and 2 for a skill."""
+        kinds = (2 if way.skill else len(way.examples) < _FEW_EXAMPLES for way in self.ways)
+        return np.fromiter(kinds, np.intp)
 
     @cached_property
     def bodies(self) -> "Wording":

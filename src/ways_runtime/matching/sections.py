@@ -109,10 +109,13 @@ class SectionRanker:
         closest = np.argsort(-logits, kind="stable")[:_LISTED].tolist()
         listed = dict.fromkeys([*closest, *self._places(situation.waived)])
 
-        pointer_threshold = self._numbers.pointer_threshold
+        threshold, pointer_threshold = (
+            self._numbers.whole_threshold,
+            self._numbers.pointer_threshold,
+        )
         if query.next or query.files:
             # The prompt has had its pointers, so a further one must be much likelier.
-            pointer_threshold = (pointer_threshold + scorer.threshold) / 2
+            pointer_threshold = (pointer_threshold + threshold) / 2
         candidates: list[Candidate] = []
         for index in (index for index in listed if logits[index] > -np.inf):
             section, probability = self.sections[index], float(sigmoid(logits[index]))
@@ -122,11 +125,11 @@ class SectionRanker:
                 outcome="below-threshold",
                 score=probability,
                 probability=probability,
-                threshold=scorer.threshold,
+                threshold=threshold,
                 lines=section.lines,
             )
             outcomes = [earlier.outcome for earlier in candidates]
-            if probability >= scorer.threshold and outcomes.count("fired") < MOST_WHOLE:
+            if probability >= threshold and outcomes.count("fired") < MOST_WHOLE:
                 candidate = replace(candidate, outcome="fired", channel=WHOLE)
             elif probability >= pointer_threshold and outcomes.count("pointed") < _MOST_POINTERS:
                 sentence = best_sentence(section, text)
