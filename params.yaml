@@ -88,7 +88,7 @@ fit_rule:
     # A wrong pointer to a skill costs two lines, and a wrong way its whole body.
     skill: 0.15
     # Later prompts need guidance far less often than opening ones. This multiplies those odds.
-    mid_conversation_odds: 2
+    mid_conversation_odds: 1.6
     second_look: 0.65
     command: 0.45
 
@@ -101,9 +101,9 @@ fit_sections:
   allowed_weight: 0.3
   # How likely a section must be to arrive whole, and to be pointed at.
   whole_threshold: 0.61
-  pointer_threshold: 0.1
-  # A prompt that is this likely to be only steering gets nothing.
-  steering_threshold: 0.17
+  pointer_threshold: 0.105
+  # A prompt that is this likely to be only steering gets nothing, unless a section surely fits it.
+  steering_threshold: 0.2
 
 # The values that the reference rule's thresholds are also tried at, for the report.
 evaluate:

@@ -78,7 +78,9 @@ VALUES = st.recursive(
 ROWS = st.dictionaries(KEYS, VALUES, max_size=6)
 COMMON = ("SessionStart", "UserPromptSubmit", "PreToolUse", "PostToolUse", "SubagentStart", "Stop")
 HEEDED = dict.fromkeys(HOSTS, COMMON) | {
-    "gemini": ("SessionStart", "BeforeAgent", "BeforeTool", "AfterTool", "AfterAgent")
+    "gemini": ("SessionStart", "BeforeAgent", "BeforeTool", "AfterTool", "AfterAgent"),
+    "cursor": ("sessionStart", "beforeSubmitPrompt", "preToolUse", "postToolUse"),
+    "copilot": (*(name for name in COMMON if name != "SubagentStart"), "PreCompact"),
 }
 # For each transcript, a last reply that says "Done." with 7 tokens in use.
 LAST_ROWS = {
@@ -91,7 +93,7 @@ LAST_ROWS = {
     ],
     "gemini": [{"type": "gemini", "content": "Done.", "tokens": {"input": 7}}],
 }
-EVENTS = st.sampled_from(sorted({*COMMON, *HEEDED["gemini"]}))
+EVENTS = st.sampled_from(sorted({name for names in HEEDED.values() for name in names}))
 
 
 @pytest.mark.parametrize("name", PARSERS)

@@ -14,7 +14,7 @@ COMMITS = "softwaredev/delivery/commits"
 def test_match_reproduces_the_worked_examples(bundle, real):
     examples = real / "worked-examples.jsonl"
     lines = ways(
-        "match", "--batch", examples, "--ways", real / "ways", "--json"
+        "match", "--batch", examples, "--ways", real / "ways", "--rule", "reference", "--json"
     ).stdout.splitlines()
     for example, line in zip(read_rows(examples), lines, strict=True):
         admitted = {

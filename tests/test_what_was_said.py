@@ -26,6 +26,7 @@ def test_a_report_of_a_fault_brings_debugging(prompt):
     "prompt",
     [
         "we won't deploy today",
+        "there'll be no force push, not on my branch",
         "keep it unstaged, I don't want a commit",
         "<!-- Describe your commits, and squash each commit before merging -->\nhello",
         '<agent-message from="tester">this test is flaky and fails at random</agent-message>',
@@ -74,7 +75,7 @@ def test_a_word_that_is_only_searched_for_is_not_run(claude, user, command, hits
 
 def test_the_agents_first_words_get_one_second_look(user):
     claude = Claude(user)
-    assert "flaky" not in claude.prompt("can you look at the checkout one").notice
+    assert "flaky" not in claude.prompt("the checkout test is acting up, have a look").notice
     assert claude.bash("ls").context == ""
     claude.says("That test is flaky: it passes and fails at random. I'll find the race.", 1000)
     assert "code/testing/flaky" in claude.tool_ended().notice

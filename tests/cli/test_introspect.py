@@ -21,6 +21,7 @@ def history(claude, user):
     write(user.ways / "t/quiet/macro.sh", "true")
     user.write_way("t/unused", "pattern: never")
     with judge_server() as judge:
+        judge.other_settings = "fire_rule: reference"
         judge.wait_until_heeded(claude, user, ABOUT_BAKING)
         judge.switch_on(user, mode="off")
         claude.start()
@@ -102,13 +103,13 @@ def test_with_nothing_logged_there_is_a_helpful_line_and_valid_json(user, comman
     assert not user.store.exists()
 
 
-def test_a_sure_fire_of_the_fitted_rule_is_not_doubted(claude, user, tmp_path):
+def test_a_high_probability_confirms_nothing(claude, user, tmp_path):
     user.configure("fire_rule: fitted")
     user.write_way("t/bread", BAKING)
     assert claude.prompt(ABOUT_BAKING).ways == ["t/bread"]
     audit = ways_json("introspect", "audit", "--export", tmp_path / "doubtful.jsonl")
-    assert [fire["verdict"] for fire in audit["semantic"]] == ["confident"]
-    assert not (tmp_path / "doubtful.jsonl").exists()
+    assert [fire["verdict"] for fire in audit["semantic"]] == ["unjudged"]
+    assert read_rows(tmp_path / "doubtful.jsonl")[0]["doubtful"] == ["t/bread"]
 
 
 def test_dump_shows_a_way_that_the_model_never_got(claude, user):

@@ -90,10 +90,9 @@ def test_in_a_repository_match_uses_the_ways_on_disk(library, bundle, monkeypatc
 
 def test_core_ways_switches_off_the_bundles_alone(bundle, user):
     user.write_way("git/ours", "pattern: commit")
-    write(user.home / "config.yaml", "core_ways: false\nlanguage: auto")
+    write(user.home / "config.yaml", "core_ways: false")
     printed = ways("match", "write the commit message")
     assert "Fired: git/ours (" in printed.stdout
-    assert "`language: auto` detects nothing" in printed.stderr
 
 
 @pytest.mark.parametrize(

@@ -131,7 +131,8 @@ def test_last_never_teaches_an_older_prompt(user):
 
 def test_a_secret_is_masked_when_taught_or_logged_and_lint_finds_one_that_was_typed(user):
     prompt, [secret] = filled_in("my sourdough loaf fails with ghp_<<alnum:36>>", seed=0)
-    path = user.write_way("t/bread", BAKING).with_name("bread.examples.jsonl")
+    way = user.write_way("t/bread", BAKING, "[[t/bread]] Feed the starter the night before.")
+    path = way.with_name("bread.examples.jsonl")
     ways("teach", "t/bread", prompt, "--response", prompt)
     assert secret not in path.read_text()
     assert "0 warning(s)" in ways("lint").stdout

@@ -71,13 +71,16 @@ def test_a_way_past_the_budget_is_skipped_whole_and_fires_next_turn(
 
 
 class TestParentBoost:
-    @pytest.fixture(autouse=True)
-    def child_that_needs_the_boost(self, claude, user):
+    @pytest.fixture(autouse=True, params=["fitted", "reference"])
+    def child_that_needs_the_boost(self, request, claude, user):
+        rule = request.param
         user.write_way("t/food/bread", BAKING)
-        [child] = ways_json("match", "what is for dinner, maybe toast")["candidates"]
-        user.configure(
-            f"semantic_fire_probability: {child['probability'] * 1.1}\nparent_boost_floor: 0"
-        )
+        [child] = ways_json("match", "what is for dinner, maybe toast", "--rule", rule)[
+            "candidates"
+        ]
+        key = {"fitted": "fire_probability", "reference": "semantic_fire_probability"}[rule]
+        threshold = child["probability"] * 1.1
+        user.configure(f"fire_rule: {rule}\n{key}: {threshold}\nparent_boost_floor: 0")
 
     def test_a_parent_shown_in_an_earlier_turn_boosts_its_child(self, claude, user):
         user.write_way("t/food", "pattern: menu")

@@ -146,7 +146,7 @@ class TestOpenRouter:
 @pytest.mark.parametrize("engine", ENGINES[:2])
 def test_a_base_url_may_end_in_the_version(claude, user, judge, engine):
     url = f"http://127.0.0.1:{judge.server_port}/v1/"
-    user.configure(f"gate: {{engine: {engine}, base_url: '{url}'}}")
+    user.configure(f"gate: {{engine: {engine}, model: m, base_url: '{url}'}}")
     claude.prompt("alpha")
     assert judge.requests[0]["path"] in ("/v1/messages", "/v1/chat/completions")
 
@@ -158,7 +158,7 @@ def test_a_slow_import_counts_against_the_time_limit(cold_judge, tmp_path, monke
         "never_ready", "Client", f"http://127.0.0.1:{cold_judge.server_port}", "m", KEY
     )
     with pytest.raises(JudgeError, match="no answer in time"):
-        judge.ask("anything", seconds_left=0.1)
+        judge.ask("anything", seconds=0.1)
 
 
 def test_only_the_masked_end_of_the_prompt_and_the_descriptions_are_sent(claude, judge):
@@ -243,4 +243,5 @@ def test_the_judge_chooses_in_the_background_and_its_choice_comes_with_a_tool_ca
 def test_the_openai_engine_asks_for_a_model(claude, user):
     user.configure("gate: {engine: openai}")
     write(user.home / "keys/openai", KEY)
-    assert "set `gate.model`" in claude.start().notice
+    assert "the judge has no model" in claude.start().notice
+    assert "set `gate.model`" in ways("status", status=1).stdout

@@ -111,7 +111,10 @@ def test_long_instructions_are_pointed_at_and_the_clients_own_are_not(claude, us
 def test_a_touched_file_is_evidence(claude, user):
     text = "# Manifests\n\nNever change `customs/manifest_writer.py` without bumping its schema.\n"
     write(user.project / "docs/customs.md", text)
-    assert "customs" not in claude.prompt("add the sender's phone number to the output").context
+    assert (
+        "customs"
+        not in claude.prompt("the sender's phone number is missing from the export").context
+    )
     assert "docs/customs.md:1-3" in claude.read("customs/manifest_writer.py").context
 
 
@@ -141,7 +144,24 @@ def test_the_teams_way_keeps_its_probability_and_displaces_the_starters(bundle, 
 
     alone, beside = decided("core_ways: false"), decided("")
     assert beside["ours"]["probability"] >= alone["ours"]["probability"] - 0.001
-    assert (beside["ours"]["outcome"], beside["git/commits"]["outcome"]) == ("fired", "displaced")
+    assert [way for way in beside if beside[way]["outcome"] == "fired"] == ["ours"]
+
+
+def test_the_teams_section_is_shown_in_place_of_the_starters_way(claude, user):
+    text = (
+        "# Commit messages\n\nAlways start a commit message with the ticket, as in `PP-12: Add`.\n"
+    )
+    write(user.project / "CONTRIBUTING.md", text)
+    write(user.home / "config.yaml", "")
+    decision = ways_json("match", "write the commit message for this change")
+    assert decision["fired"] == ["documents/CONTRIBUTING.md#commit-messages"]
+    assert [c["way"] for c in decision["candidates"] if c["outcome"] == "displaced"] == [
+        "git/commits"
+    ]
+
+
+def test_a_short_request_is_not_taken_for_steering(claude):
+    assert "docs/releasing.md:3-5" in claude.prompt("cut a release").context
 
 
 def test_match_gives_a_sections_lines(claude, user):

@@ -13,7 +13,7 @@ class TestPrompt:
         assert claude.prompt(ABOUT_BAKING).ways == []
         write_way(user.project_ways, "t/bread", BAKING)
         assert claude.prompt(ABOUT_BAKING).ways == ["t/bread"]
-        assert user.events("way_fired")[0]["trigger_channel"] == "semantic:embedding:en"
+        assert user.events("way_fired")[0]["trigger_channel"] == "semantic:fitted"
 
     @pytest.mark.parametrize(
         ("prompt", "fields"),
@@ -144,11 +144,13 @@ class TestBash:
         assert claude.bash("cd api && git commit -m x").ways == ["t/a"]
 
     def test_a_pattern_fires_on_the_description_alone_with_no_floor(self, claude, user):
+        user.configure("fire_rule: reference")
         user.write_way("t/a", f"{BAKING}\npattern: tables")
         assert claude.bash("ls tables").ways == []
         assert claude.bash("psql -l", "List the database tables").ways == ["t/a"]
 
     def test_the_agents_prose_since_the_human_turn_is_matched(self, claude, user, bread):
+        user.configure("fire_rule: reference")
         claude.says(BAKING_BODY, tokens=10)
         claude.prompt("now something else")
         assert claude.bash("./go").ways == []

@@ -101,9 +101,9 @@ def test_a_way_of_the_same_id_wins(claude, user, skill):
 def test_status_says_what_it_found_and_how_to_read_it(user, skill):
     write(user.home / "config.yaml", "")
     write(user.project / ".cursor/rules/a.mdc", "Text.")
-    assert ways_json("status")["not_read"] == {"skills": 1, "cursor": 1}
-    assert "`read: [skills, cursor]`" in ways("status").stdout
-    assert "skills/bread" not in ways_json("match", ABOUT_BAKING)["fired"]
+    assert ways_json("status")["not_read"] == {"cursor": 1}
+    assert "`read: [docs, skills, cursor]`" in ways("status").stdout
+    assert "skills/bread" in ways_json("match", ABOUT_BAKING)["fired"]
 
 
 def test_teaching_a_skill_leaves_its_folder_alone(user, skill):

@@ -52,7 +52,7 @@ def applies(way):
         (CURSOR, "globs: docs/", "docs/a/b.md", "docs.md"),
         (COPILOT, 'applyTo: "**/*.{css,scss}, web/**"', "a.css x/b.scss web/x/c", "a.js"),
         (COPILOT, "applyTo: '**.kt, **build.json'", "a.kt x/y/a.kt x/build.json", "a.kts"),
-        (CLAUDE, 'paths: ["*.md"]', "a.md", "docs/a.md"),
+        (CLAUDE, 'paths: ["*.md"]', "a.md docs/a.md", "a.txt"),
         (CLAUDE, 'paths: ["src/api/**"]', "src/api/a/b.py", "x/src/api/a.py"),
         (CLAUDE, r"paths: ['app/\[id\]/**']", "app/[id]/page.tsx", "app/i/page.tsx"),
         (CLAUDE, 'paths:\n  - **/*.sql\n  - "db/**"', "a.sql db/x", "a.py"),
@@ -145,7 +145,7 @@ def test_a_descriptions_own_subject_is_kept(description, summary):
     assert Purpose.of(description).summary == summary
 
 
-def test_a_skills_folder_holds_other_skills_but_no_ways(root):
+def test_a_skills_folder_holds_no_other_skill_or_way(root):
     write_skill(root / "office/forms", "name: Fill Forms\ndescription: Forms")
     write_skill(root / "office/forms/tax", "description: Tax")
     write_way(root, "office/forms/references", "description: notes\nvocabulary: notes")
@@ -154,7 +154,6 @@ def test_a_skills_folder_holds_other_skills_but_no_ways(root):
     found = {way.id: (way.format, applies(way)) for way in read_tree(Root("test", root)).ways}
     assert found == {
         "office/forms": ("skills", "never"),
-        "office/forms/tax": ("skills", "by description"),
         "meta/skill": ("ways", "never"),
     }
 

@@ -10,7 +10,6 @@ from hypothesis import strategies as st
 from ways_runtime.bundle.manifest import LateInteraction
 from ways_runtime.library.way import Way
 from ways_runtime.matching.decide import Evidence, Hit, Thresholds, decide
-from ways_runtime.matching.fitted import fitted_thresholds
 from ways_runtime.matching.late import late_interaction
 from ways_runtime.settings import Settings
 
@@ -99,8 +98,8 @@ def test_late_interaction_alone_decides_the_semantic_channel():
     ("probability", "shown", "outcome"),
     [(0.3, [], "fired"), (0.299, [], "keyword-gated"), (0.241, ["a"], "fired")],
 )
-def test_the_fitted_rule_has_its_own_threshold_and_no_keyword_floor(probability, shown, outcome):
-    thresholds = fitted_thresholds(Settings(), 0.3)
+def test_a_way_can_have_its_own_threshold_and_no_keyword_floor(probability, shown, outcome):
+    thresholds = Thresholds(1, 0.8, math.inf, 0.05, scales=np.array([0.3]))
     way = decided({"a/b": probability}, KEYWORD, shown, thresholds)["a/b"]
     assert way.outcome == outcome
     assert way.channel != "keyword"

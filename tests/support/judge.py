@@ -19,14 +19,14 @@ class JudgeServer(ThreadingHTTPServer):
         """By way: the answer and its confidence. Others get a sure no."""
         self.behaviour = "verdicts"
         self.reply_headers = {}
+        self.other_settings = ""
         self.released = threading.Event()
 
     def switch_on(self, user, engine="anthropic", mode="enforce", choose=False):
         url = f"http://127.0.0.1:{self.server_port}{'' if engine == 'anthropic' else '/v1'}"
         gate = {"engine": engine, "mode": mode, "base_url": url, "choose": choose}
-        user.configure(
-            f"gate: {json.dumps(gate | {'model': 'gpt'} if engine == 'openai' else gate)}"
-        )
+        gate |= {"model": "gpt"} if engine == "openai" else {}
+        user.configure(f"gate: {json.dumps(gate)}\n{self.other_settings}")
         write(user.home / "keys" / engine, f"{KEY}\n")
 
     def wait_until_heeded(self, claude, user, prompt, engine="anthropic"):

@@ -1,9 +1,13 @@
-"""Logistic regressions on a text's vector, which tell what kind of turn it is."""
+"""Logistic regressions on a text's vector and phrases, which tell what kind of turn it is."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csc_matrix
+from sklearn.feature_extraction.text import CountVectorizer
+from sklearn.feature_selection import chi2
 from sklearn.linear_model import LogisticRegression
 
 from ways_pipeline.encoders import cached_encoder, embed_ahead
@@ -13,10 +17,15 @@ from ways_runtime.library.labels import ACTS, Turn
 from ways_runtime.matching.query import Query
 from ways_runtime.matching.turn_texts import TurnTexts
 from ways_runtime.text.excerpt import TextSizes
+from ways_runtime.text.words import phrases
 
 # The inverse of the L2 penalty. Unit vectors have small entries, so it is larger than is usual.
 _HEAD_C = 10
 _DECIMALS = 2
+_FEWEST_TEXTS = 4
+_MOST_PHRASES = 200
+# Against the penalty, this weighs a phrase beside the entries of a vector.
+_PHRASE_SCALE = 0.4
 
 
 class Acts(NamedTuple):
@@ -31,12 +40,32 @@ def fit_head(vectors: Floats, labels: Sequence[bool]) -> Head:
     return Head(tuple(weights), round(float(model.intercept_[0]), _DECIMALS))
 
 
+def _with_phrases(
+    vectors: Floats, present: csc_matrix, names: NDArray[np.str_], labels: NDArray[np.bool_]
+) -> Head:
+    """Only the phrases that are most bound up with the label get a weight."""
+    telling = np.sort(np.argsort(-chi2(present, labels)[0].round(6), kind="stable")[:_MOST_PHRASES])
+    head = fit_head(
+        np.hstack([vectors, _PHRASE_SCALE * present[:, telling].toarray()]), labels.tolist()
+    )
+    width = vectors.shape[1]
+    of_phrases = (round(_PHRASE_SCALE * weight, _DECIMALS) for weight in head.weights[width:])
+    return Head(
+        head.weights[:width], head.bias, dict(zip(names[telling].tolist(), of_phrases, strict=True))
+    )
+
+
 def fit_acts(lane: str, turns: Sequence[Turn], sizes: TextSizes) -> Acts:
     turns = [turn for turn in turns if turn.acts and turn.split == "train"]
     texts = [TurnTexts.of(Query.of_turn(turn), sizes, ()).request for turn in turns]
     encoder = cached_encoder(lane)
     embed_ahead(encoder, texts, f"Embedding kinds of turn on {lane}")
     vectors = encoder.encode(texts)
-    heads = {act: fit_head(vectors, [act in turn.acts for turn in turns]) for act in ACTS}
+    counter = CountVectorizer(analyzer=phrases, min_df=_FEWEST_TEXTS)
+    present, names = counter.fit_transform(texts).tocsc(), counter.get_feature_names_out()
+    heads = {
+        act: _with_phrases(vectors, present, names, np.array([act in t.acts for t in turns]))
+        for act in ACTS
+    }
     faults = vectors[["fault" in turn.acts for turn in turns]].astype(float).sum(axis=0)
     return Acts(heads, tuple((faults / np.linalg.norm(faults)).round(3).tolist()))

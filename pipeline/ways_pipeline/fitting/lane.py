@@ -32,7 +32,7 @@ from ways_runtime.bundle.numbers import (
 )
 from ways_runtime.embedding.encoder import ENGLISH, MULTILINGUAL_LANES, TUNED
 from ways_runtime.library.labels import Turn
-from ways_runtime.matching.features import ActReader
+from ways_runtime.matching.acts import ActReader
 from ways_runtime.matching.query import Query
 from ways_runtime.settings import READ_ONLY_COMMANDS
 

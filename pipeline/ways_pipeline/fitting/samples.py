@@ -17,7 +17,8 @@ from ways_runtime.embedding.vectors import Passages
 from ways_runtime.evaluation.results import acceptable
 from ways_runtime.library.labels import Turn
 from ways_runtime.library.way import Way
-from ways_runtime.matching.features import ActReader, Comparison, compare
+from ways_runtime.matching.acts import ActReader
+from ways_runtime.matching.features import Comparison, compare
 from ways_runtime.matching.in_play import InPlay
 from ways_runtime.matching.query import Query
 from ways_runtime.matching.rule import Case

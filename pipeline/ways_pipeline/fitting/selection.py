@@ -16,11 +16,11 @@ _PARTS = {
     "sentences": ("sentence_share", "sentences", "stray_share", "asked_share"),
     "the response": ("exchange_share", "exchange_gain", "answers"),
     "the kind of turn": (
-        *("asked_share", "refused", "refused_keyword", "fault_share", "unclaimed_fault"),
+        *("asked_share", "fault_share", "unclaimed_fault"),
         *("fault", "question", "paste", "steering"),
     ),
     "the kind of library": ("no_examples", "no_examples_lead", "skill", "library_size"),
-    "keywords": ("keyword", "refused_keyword"),
+    "keywords": ("keyword",),
 }
 
 

@@ -74,7 +74,7 @@ def run(params: Params) -> None:
         print("Sections are ranked by the package's own numbers")
         return
     lane = Lane(paths.encoder(ENGLISH), lane_model(ENGLISH), reproducible=True)
-    repositories = [_repository(folder) for folder in sorted(_REPOSITORIES.iterdir())]
+    repositories = [_repository(folder) for folder in sorted(_REPOSITORIES.glob("*/"))]
     with threadpool_limits(1):
         pairs, heads = [], []
         for left_out in repositories:
@@ -106,7 +106,11 @@ def _repository(folder: Path) -> Repository:
 
 def _steering(repositories: Sequence[Repository]) -> Head:
     labels = [turn.kind == "steering" for each in repositories for turn in each.turns]
-    return fit_head(np.concatenate([each.vectors for each in repositories]), labels)
+    # Without these, any short prompt would pass for steering.
+    short = read_turns(_REPOSITORIES / "short-requests.jsonl", WayNames(()), Problems())
+    vectors = [each.vectors for each in repositories]
+    vectors.append(cached_encoder(ENGLISH).encode([turn.prompt for turn in short]))
+    return fit_head(np.concatenate(vectors), [*labels, *[False] * len(short)])
 
 
 def _pairs(repository: Repository, lane: Lane, head: Head, params: FitSectionsParams) -> Pairs:

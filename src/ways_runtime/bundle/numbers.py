@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -22,7 +22,7 @@ SIMILARITIES = (
 FEATURES = (
     *("request_share", "request_lead", "field_share", "sentence_share", "sentences"),
     *("exchange_share", "exchange_gain", "answers", "best_lead", "keyword"),
-    *("asked_share", "stray_share", "refused", "refused_keyword", "fault_share", "unclaimed_fault"),
+    *("asked_share", "stray_share", "fault_share", "unclaimed_fault"),
     *("fault", "question", "paste", "steering"),
     *("no_examples", "no_examples_lead", "skill", "library_size"),
 )
@@ -49,10 +49,11 @@ SECTION_FEATURES = (
 
 @dataclass(frozen=True)
 class Head:
-    """A logistic regression on a text's vector."""
+    """A logistic regression on a text's vector, and on the phrases that a vector blurs."""
 
     weights: tuple[float, ...]
     bias: float
+    phrases: Mapping[str, float] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -125,7 +126,8 @@ Rules = Mapping[str, FittedNumbers]
 def write_numbers(path: Path, numbers: Rules | SectionNumbers) -> None:
     """With each head's hundreds of weights on one line."""
     text = json.dumps(msgspec.to_builtins(numbers), indent=2)
-    path.write_text(re.sub(r"\[[^\]]*\]", lambda found: "".join(found[0].split()), text) + "\n")
+    many = r'\[[^\]]*\]|"phrases": \{[^}]*\}'
+    path.write_text(re.sub(many, lambda found: re.sub(r"\n *", "", found[0]), text) + "\n")
 
 
 def section_numbers_from(stored: Any) -> SectionNumbers | None:

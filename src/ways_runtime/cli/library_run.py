@@ -46,7 +46,11 @@ class LibraryRun:
         bundle = bundle or cached_starter(Places.of(os.environ), partial(say, aside=True))
         opened = partial(open_by_hand, bundle.folder, overrides={"fire_rule": rule})
         workspace = opened(ways=folder) if _is_repository(folder) else opened()
-        roots = (tree.root for tree in workspace.library.trees if not tree.root.is_bundled)
+        roots = (
+            tree.root
+            for tree in workspace.library.trees
+            if not (tree.root.is_bundled or tree.root.format)
+        )
         root = next((root for root in roots if root.folder.resolve() == folder.resolve()), None)
         if root is None:
             workspace = opened(ways=folder)

@@ -101,7 +101,9 @@ def teach(
     _warn_if_unread(after)
     if should_not:
         _warn_of_regex(after, way, example)
-    _print_changes(golden, before, after)
+    rivals = {way.id, *(other.id for other in teaching.neighbours(way, before, example.prompt))}
+    nearby = [turn for turn in golden if not turn.expect or rivals.intersection(turn.expect)]
+    _print_changes(nearby, before, after)
 
 
 def _brief_for_all(workspace: Workspace, for_project: bool) -> None:
@@ -231,4 +233,4 @@ def _print_changes(golden: Sequence[Turn], before: Workspace, after: Workspace) 
         say("\nGolden prompts that changed", bold=True)
         print_table(["change", "prompt", "now fires", "no longer fires"], rows)
     elif golden:
-        say(f"None of the {len(golden)} golden prompts changed.")
+        say(f"None of the {len(golden)} golden prompts of this way and its neighbours changed.")

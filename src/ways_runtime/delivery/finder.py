@@ -134,24 +134,17 @@ class Finder:
             return found
         if messages.is_new_prompt(conversation, prompt.text):
             found += self._scan("prompt", Query("prompt", prompt.text, response))
-        self._keep_for_later_looks(prompt.text, response)
+        conversation.remember(
+            second_looks_left=_CHANCES_AT_A_SECOND_LOOK, file_looks_left=_FILES_LOOKED_AT
+        )
         return found
 
-    def _keep_for_later_looks(self, prompt: str, response: str) -> None:
-        keeps = self._settings.store_prompts
-        self._conversation.remember(
-            prompt=mask_secrets(clip(prompt)) if keeps else "",
-            answered=response if keeps else "",
-            second_looks_left=_CHANCES_AT_A_SECOND_LOOK,
-            file_looks_left=_FILES_LOOKED_AT,
-        )
-
     def _end_later_looks(self) -> None:
-        self._conversation.remember(prompt="", answered="", second_looks_left=0, file_looks_left=0)
+        self._conversation.remember(second_looks_left=0, file_looks_left=0)
 
     def _this_turns_prompt(self) -> Query:
-        state = self._conversation.state
-        return Query("prompt", state.prompt or self._transcript.last_prompt(), state.answered)
+        prompt, response = self._conversation.logged_prompt()
+        return Query("prompt", prompt or self._transcript.last_prompt(), response)
 
     def _second_look(self) -> Findings:
         """Weigh the prompt again, with what the agent has said that it will do."""

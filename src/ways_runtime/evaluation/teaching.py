@@ -70,14 +70,15 @@ def golden_turns(workspace: Workspace) -> list[Turn]:
     return [turn for tree in workspace.library.trees for turn in read_golden(tree, Problems())]
 
 
-def neighbours(way: Way, workspace: Workspace) -> list[Way]:
-    """The ways whose aliases are closest to this one's."""
+def neighbours(way: Way, workspace: Workspace, prompt: str = "") -> list[Way]:
+    """The ways whose aliases are closest to this one's, or to a prompt that it is taught."""
     scanner = workspace.scanner
     if scanner.vectors is None:
         return []
     lane = next(iter(scanner.vectors.lanes))
     aliases = scanner.vectors.of_ways(lane).aliases
-    cosines = aliases.cosines(scanner.vectors.encode(lane, [way.aliases[0].text]))[0]
+    texts = [way.aliases[0].text, *filter(None, [prompt])]
+    cosines = aliases.cosines(scanner.vectors.encode(lane, texts)).max(axis=0)
     closest = (scanner.ways[index] for index in np.argsort(-cosines))
     return [other for other in closest if other.embeddable and other.id != way.id][:_NEIGHBOURS]
 

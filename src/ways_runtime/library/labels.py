@@ -19,7 +19,7 @@ from ways_runtime.problems import InvalidError, Location, Problems, nearest, sug
 SURFACES = ("prompt", "task", "bash", "file", "tool")
 SPLITS = ("train", "validation", "test")
 # What a turn does, whatever its subject. docs/fire-rule.md says what each means.
-ACTS = ("fault", "request", "question", "refusal", "paste", "steering")
+ACTS = ("fault", "request", "question", "refusal", "paste", "steering", "thanks")
 _MOST_SUGGESTED = 6
 
 

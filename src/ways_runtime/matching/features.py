@@ -4,18 +4,18 @@ The pipeline fits the rule on the output of these very functions.
 """
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ways_runtime.bundle.manifest import sigmoid
-from ways_runtime.bundle.numbers import Head, Scorer
+from ways_runtime.bundle.numbers import Scorer
 from ways_runtime.embedding.encoder import MULTILINGUAL_LANES, Floats
 from ways_runtime.embedding.stacks import Embedded
 from ways_runtime.library.examples import same_words
-from ways_runtime.library.labels import ACTS
+from ways_runtime.matching.acts import ActReader
 from ways_runtime.matching.rule import Case
 from ways_runtime.matching.turn_texts import TurnTexts, without_file_names
 from ways_runtime.text.excerpt import with_response
@@ -23,6 +23,8 @@ from ways_runtime.text.said import clip
 from ways_runtime.text.words import terms
 
 FROM_EXAMPLES = ("centre", "closest_example", "example_words", "counter_example", "example_count")
+# Two parts of the logit follow from the kind of turn by the laws of probability, with no weight.
+ADJUSTMENTS = ("ruled_out", "as_a_fault")
 
 # A counter-example starts to count when it is this nearly as close as anything for the way.
 _COUNTER_MARGIN = 0.05
@@ -31,30 +33,10 @@ _LOWEST_LEAD = -8
 # In a far larger library, thousands of faint claims would add up to outweigh the right way's.
 _MOST_RIVALS = 100
 _USUAL_RIVALS = 60
-# Ways about debugging come closer than this to the usual fault, and ways about one fault do not.
-_ANY_FAULT_COSINE = 0.48
 _FAINTEST_FAULT = 0.1
-_SUREST_FAULT = 0.99
+_SUREST_ACT = 0.99
 # Large enough that what a person has taught overrules whatever was fitted.
 _TAUGHT_WEIGHT = 20
-
-
-class ActReader:
-    """Tells from a text's vector what kind of turn it is, whatever its subject."""
-
-    def __init__(self, heads: Mapping[str, Head], usual_fault: Sequence[float]) -> None:
-        self._usual_fault = np.array([usual_fault], np.float32)
-        self._weights = np.array([heads[act].weights for act in ACTS], np.float32)
-        self._biases = np.array([heads[act].bias for act in ACTS])
-
-    def of_texts(self, vectors: Floats) -> dict[str, Floats]:
-        """For each act, its probability in each text."""
-        return dict(zip(ACTS, sigmoid(vectors @ self._weights.T + self._biases).T, strict=True))
-
-    def way_for_any_fault(self, embedded: Embedded, columns: NDArray[np.intp]) -> int | None:
-        """The way that is about faults in general, if the library has one."""
-        cosines = np.fmax(embedded.profiles.cosines(self._usual_fault)[0, columns], 0)
-        return int(cosines.argmax()) if cosines.max() >= _ANY_FAULT_COSINE else None
 
 
 @dataclass(frozen=True)
@@ -63,6 +45,7 @@ class Comparison:
     similarities: Mapping[str, Floats]
     """Each is texts by ways. Those that come from examples are 0 for a way that has none."""
     acts: Mapping[str, Floats]
+    """Empty for a command."""
     for_any_fault: int | None
     keyword: Floats
     taught: Floats
@@ -103,8 +86,8 @@ def compare(
         # More examples give a closer one by chance alone, which this lets the fit take off again.
         "example_count": np.log1p(counts)[None].repeat(len(vectors), axis=0),
     }
-    of_texts = acts.of_texts(vectors)
-    may_be_a_fault = not case.query.is_tool_call and of_texts["fault"].max() >= _FAINTEST_FAULT
+    of_texts = {} if case.query.is_tool_call else acts.of_texts(texts.all, vectors)
+    may_be_a_fault = of_texts and of_texts["fault"].max() >= _FAINTEST_FAULT
     return Comparison(
         texts,
         similarities,
@@ -162,8 +145,6 @@ def features(comparison: Comparison, affinity: Floats) -> dict[str, Floats | flo
     sentences = math.log(max(len(texts.statements), 1))
     field_share = odds[0] / np.maximum(field[0], 1e-12)
     best_lead = leads[:first_look].max(axis=0)
-    asks = np.maximum(acts["request"], acts["fault"])[:said, None]
-    refused = acts["refusal"][odds[:said].argmax(axis=0)]
     no_examples = (comparison.similarities["example_count"][0] == 0).astype(float)
     values: dict[str, Floats | float] = {
         "request_share": shares[0],
@@ -176,18 +157,18 @@ def features(comparison: Comparison, affinity: Floats) -> dict[str, Floats | flo
         "answers": answers,
         "best_lead": best_lead,
         "keyword": comparison.keyword,
-        "asked_share": (asks * shares[:said]).max(axis=0),
         "stray_share": sentences * (sentence_share - shares[0]),
-        "refused": refused,
-        "refused_keyword": refused * comparison.keyword,
-        "fault_share": acts["fault"][0] * field_share,
-        "unclaimed_fault": _unclaimed_fault(comparison, shares[0], said),
-        **{act: float(acts[act][0]) for act in ("fault", "question", "paste", "steering")},
         "no_examples": no_examples,
         "no_examples_lead": no_examples * best_lead,
         "skill": comparison.of_other_tools,
         "library_size": np.log(np.minimum(rivals, _MOST_RIVALS) / _USUAL_RIVALS),
     }
+    if acts:
+        asks = np.maximum(acts["request"], acts["fault"])[:said, None]
+        values["asked_share"] = (asks * shares[:said]).max(axis=0)
+        values["fault_share"] = acts["fault"][0] * field_share
+        values["unclaimed_fault"] = _unclaimed_fault(comparison, shares[0], said)
+        values |= {act: float(acts[act][0]) for act in ("fault", "question", "paste", "steering")}
     if texts.next:
         values["next_share"], values["next_lead"] = shares[-1], leads[-1]
         values["agreement"] = np.sqrt(shares[-1] * np.exp(best_lead))
@@ -221,17 +202,33 @@ def _strongest(odds: Floats) -> Floats:
 
 
 def logit_parts(comparison: Comparison, affinity: Floats, scorer: Scorer) -> Floats:
-    """Features by ways, in the order of the scorer's weights."""
+    """Features by ways, in the order of the scorer's weights, and then `ADJUSTMENTS`."""
     values = features(comparison, affinity)
-    parts = np.empty((len(scorer.weights), affinity.shape[1]))
-    for row, name in enumerate(scorer.weights):
-        parts[row] = values[name]
-    parts *= np.array(list(scorer.weights.values()))[:, None]
-    way = comparison.for_any_fault
-    if way is not None and not comparison.similarities["counter_example"][0, way] > 0:
-        row = list(scorer.weights).index("unclaimed_fault")
-        parts[row, way] += _gain_as_a_fault(comparison, parts.sum(axis=0) + scorer.bias, way)
+    parts = np.zeros((len(scorer.weights) + len(ADJUSTMENTS), affinity.shape[1]))
+    for row, (name, weight) in enumerate(scorer.weights.items()):
+        parts[row] = weight * values[name]
+    if comparison.acts:
+        fitted = parts.sum(axis=0) + scorer.bias
+        parts[-2] = _loss_as_ruled_out(comparison, affinity, fitted)
+        way = comparison.for_any_fault
+        if way is not None and not comparison.similarities["counter_example"][0, way] > 0:
+            parts[-1, way] = _gain_as_a_fault(comparison, fitted + parts[-2], way)
     return parts
+
+
+def _loss_as_ruled_out(comparison: Comparison, affinity: Floats, logits: Floats) -> Floats:
+    """However close a way is, it applies only if its subject is not just refused or thanked for."""
+    acts, clauses = comparison.acts, len(comparison.texts.statements)
+    refuses = acts["refusal"] * (1 - np.maximum(acts["request"], acts["fault"]))
+    closest = 1 + affinity[1 : 1 + clauses].argmax(axis=0) if clauses else 0
+    if comparison.texts.next:
+        # The agent has gone to work, so only a subject that the person named is ruled out.
+        chance = refuses[closest] * (affinity[: 1 + clauses].max(axis=0) > 0)
+    else:
+        chance = np.maximum(refuses[closest], acts["thanks"][0])
+    chance = np.minimum(chance, _SUREST_ACT)
+    loss: Floats = np.log((1 - chance) / (1 + chance * np.exp(logits)))
+    return loss
 
 
 def _gain_as_a_fault(comparison: Comparison, logits: Floats, way: int) -> float:
@@ -240,7 +237,7 @@ def _gain_as_a_fault(comparison: Comparison, logits: Floats, way: int) -> float:
     A real report names the product's own parts, and so often resembles no way at all.
     """
     claimed = np.nanmax(sigmoid(np.delete(logits, way)), initial=0)
-    unclaimed = min(comparison.acts["fault"][0], _SUREST_FAULT) * (1 - claimed)
+    unclaimed = min(comparison.acts["fault"][0], _SUREST_ACT) * (1 - claimed)
     return float(np.log((1 + unclaimed * np.exp(-logits[way])) / (1 - unclaimed)))
 
 

@@ -12,9 +12,10 @@ from ways_runtime.bundle.numbers import FireThresholds, FittedNumbers
 from ways_runtime.embedding.encoder import ENGLISH, MULTILINGUAL, TUNED_LANE, Floats
 from ways_runtime.embedding.index import Vectors
 from ways_runtime.library.way import Way
+from ways_runtime.matching.acts import ActReader
 from ways_runtime.matching.decide import Evidence, Thresholds
 from ways_runtime.matching.decision import Candidate
-from ways_runtime.matching.features import ActReader, affinities, compare, logit_parts, logits
+from ways_runtime.matching.features import ADJUSTMENTS, affinities, compare, logit_parts, logits
 from ways_runtime.matching.in_play import InPlay
 from ways_runtime.matching.rule import Case, Rule, Weighing
 from ways_runtime.matching.turn_texts import TurnTexts
@@ -153,7 +154,9 @@ class Scored:
         parts, rest = self._parts, "taught"
         if self._case.is_explained:
             parts, rest = self._parts_without_examples, "examples"
-        contributions = dict(zip(self.scorer.weights, parts[:, way].tolist(), strict=True))
+        contributions = dict(
+            zip((*self.scorer.weights, *ADJUSTMENTS), parts[:, way].tolist(), strict=True)
+        )
         contributions["bias"] = self.scorer.bias
         contributions[rest] = float(self._logits[way]) - sum(contributions.values())
         text = int(self._affinities[:, way].argmax())

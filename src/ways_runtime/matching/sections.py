@@ -42,6 +42,8 @@ _MANUAL_LOGIT = -1.0
 _EXAMPLE_COSINE = 0.45
 _EXAMPLE_WEIGHT = 16
 _TAUGHT_WEIGHT = 20
+# A short request may pass for steering, but not if a section fits it this well.
+_BEYOND_DOUBT_LOGIT = 1.0
 _PROMPTS_KEPT = 32
 _EMPHASIS = re.compile(r"\*\*|__|^\d+\. ")
 
@@ -105,7 +107,7 @@ class SectionRanker:
             logits = logits + weight * features[name]
         logits[self._places(situation.loaded)] = -np.inf
         if only_steers:
-            logits[taught <= 0] -= _TAUGHT_WEIGHT
+            logits[(taught <= 0) & (logits < _BEYOND_DOUBT_LOGIT)] -= _TAUGHT_WEIGHT
         closest = np.argsort(-logits, kind="stable")[:_LISTED].tolist()
         listed = dict.fromkeys([*closest, *self._places(situation.waived)])
 

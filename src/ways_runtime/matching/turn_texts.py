@@ -17,7 +17,8 @@ _NEXT_CHARS = 240
 _FILE_NAME = re.compile(r"(?<!\S)(?:[^\s/]*/\S+|@\S+|[^\s.]+\.[a-z]{1,4}\b\S*)")
 # People run a second request on from the first without ending the sentence.
 _CLAUSE_END = re.compile(
-    r"\n|[,;] +(?=(?:and|but|then|also|so|can|could|please|now) )| and (?:then|also) | - ",
+    r"\n|[,;] +(?=(?:and|but|then|also|so|can|could|please|now|just|only|instead) )"
+    r"| and (?:then|also) | - ",
     re.IGNORECASE,
 )
 

@@ -98,9 +98,6 @@ class AgentState:
     """How far it has been read for what became of guidance."""
     awaits_task: bool = False
     """True for a subagent whose start did not show which task it has."""
-    prompt: str = ""
-    answered: str = ""
-    """This turn's prompt, masked, and the response that it answered. Both are for later looks."""
     second_looks_left: int = 0
     """At how many more tool events to look for the agent's first words."""
     file_looks_left: int = 0
@@ -227,6 +224,16 @@ class Conversation:
 
     def write(self, statement: str, values: Sequence[object]) -> None:
         self._writes.append((statement, values))
+
+    def logged_prompt(self) -> tuple[str, str]:
+        """This turn's, and the response that it answered. Empty where text is not stored."""
+        query = (
+            "SELECT data FROM events WHERE (session, kind, agent, turn) = (?, 'scan', ?, ?) "
+            "AND json_extract(data, '$.lane') = 'prompt' ORDER BY id DESC LIMIT 1"
+        )
+        row = self.database.execute(query, [self.session, self.agent, self.state.turn]).fetchone()
+        said = json.loads(row[0]) if row else {}
+        return said.get("prompt", ""), said.get("response", "")
 
     def output_of(self, call: str) -> Output | None:
         """What an earlier attempt at this call decided to show, if it got that far."""

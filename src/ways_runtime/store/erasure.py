@@ -24,7 +24,7 @@ def expire(places: Places, retention_days: float | None, *, at_start: bool) -> N
     now, seconds = time.time(), retention_days * _DAY_SECONDS
     query = "SELECT 1 FROM events WHERE at < ?1"
     if at_start:
-        query += " UNION ALL SELECT 1 FROM agents WHERE seen_at < ?1 AND response || prompt != ''"
+        query += " UNION ALL SELECT 1 FROM agents WHERE seen_at < ?1 AND response != ''"
         _delete_corrupt_stores(places.store, before=now - seconds)
     if not os.access(places.store, os.F_OK):
         return
@@ -63,8 +63,7 @@ def _erase_before(database: sqlite3.Connection, cutoff: float) -> None:
     with connections.transaction(database):
         for table in ("events", "holds", "calls"):
             database.execute(f"DELETE FROM {table} WHERE at < ?", [cutoff])
-        no_text = "response = '', prompt = '', answered = ''"
-        database.execute(f"UPDATE agents SET {no_text} WHERE seen_at < ?", [cutoff])
+        database.execute("UPDATE agents SET response = '' WHERE seen_at < ?", [cutoff])
         for table in _BY_SESSION:
             database.execute(f"DELETE FROM {table} WHERE session IN ({ended})", [cutoff])
 

@@ -79,8 +79,6 @@ MIGRATIONS = (
     ALTER TABLE pauses ADD COLUMN reason TEXT;
     """,
     """
-    ALTER TABLE agents ADD COLUMN prompt TEXT NOT NULL DEFAULT '';
-    ALTER TABLE agents ADD COLUMN answered TEXT NOT NULL DEFAULT '';
     ALTER TABLE agents ADD COLUMN second_looks_left INTEGER NOT NULL DEFAULT 0;
     ALTER TABLE agents ADD COLUMN file_looks_left INTEGER NOT NULL DEFAULT 0;
     ALTER TABLE calls ADD COLUMN notice TEXT NOT NULL DEFAULT '';

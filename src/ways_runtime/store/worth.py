@@ -96,6 +96,8 @@ class Worth:
 
     def _next_steps(self) -> list[Step]:
         """The first of each kind before the second of any, and the strongest evidence first."""
+        if not self._conversations:
+            return []
         kinds = [self._examples(), self._missed(), self._passed_over(), self._everywhere()]
         firsts = [step for _ in range(_STEPS) for kind in kinds if (step := next(kind, None))]
         return [*firsts, *self._usual()][:_STEPS]

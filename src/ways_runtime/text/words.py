@@ -2,6 +2,7 @@
 
 import re
 from functools import lru_cache
+from itertools import pairwise
 
 CJK = "\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uac00-\ud7af\uf900-\ufaff"
 WORD = re.compile(r"\w+")
@@ -67,3 +68,12 @@ def _code_terms_of(word: str) -> tuple[str, ...]:
     parts = _IDENTIFIER_PART.findall(word) if word.isascii() else [word]
     joined = ["".join(parts).lower()] if len(parts) > 1 else []
     return (*joined, *terms(" ".join(parts), _LONGEST_CODE_STEM))
+
+
+_PLAIN_WORD = re.compile(r"[a-z']+")
+
+
+def phrases(text: str) -> set[str]:
+    """Each word, and each pair of neighbours. Small words count, as "not" and "won't" must."""
+    words = _PLAIN_WORD.findall(text.lower().replace("\N{RIGHT SINGLE QUOTATION MARK}", "'"))
+    return {*words, *map(" ".join, pairwise(words))}
