@@ -70,12 +70,15 @@ def test_a_way_past_the_budget_is_skipped_whole_and_fires_next_turn(
     assert claude.prompt("alpha").ways == list(second)
 
 
+VAGUE = "which flour should I buy for pancakes"
+
+
 class TestParentBoost:
     @pytest.fixture(autouse=True, params=["fitted", "reference"])
     def child_that_needs_the_boost(self, request, claude, user):
         rule = request.param
         user.write_way("t/food/bread", BAKING)
-        [child] = ways_json("match", "what is for dinner, maybe toast", "--rule", rule)[
+        [child] = ways_json("match", VAGUE, "--rule", rule)[
             "candidates"
         ]
         key = {"fitted": "fire_probability", "reference": "semantic_fire_probability"}[rule]
@@ -84,14 +87,14 @@ class TestParentBoost:
 
     def test_a_parent_shown_in_an_earlier_turn_boosts_its_child(self, claude, user):
         user.write_way("t/food", "pattern: menu")
-        assert claude.prompt("what is for dinner, maybe toast").ways == []
+        assert claude.prompt(VAGUE).ways == []
         assert claude.prompt("menu").ways == ["t/food"]
-        assert claude.prompt("what is for dinner, maybe toast").ways == ["t/food/bread"]
+        assert claude.prompt(VAGUE).ways == ["t/food/bread"]
 
     @pytest.mark.parametrize(("body", "shown"), [(None, ["t/food", "t/food/bread"]), ("", [])])
     def test_a_boosted_child_is_shown_only_with_its_parent(self, claude, user, body, shown):
         user.write_way("t/food", "pattern: dinner", body)
-        assert claude.prompt("what is for dinner, maybe toast").ways == shown
+        assert claude.prompt(VAGUE).ways == shown
         reasons = [event["reason"] for event in user.events("way_suppressed")]
         assert reasons == ([] if shown else ["empty", "parent-not-shown"])
 
