@@ -4,7 +4,8 @@ from itertools import groupby
 from pathlib import Path
 
 from ways_runtime.library.tree import read_tree
-from ways_runtime.library.way import CORE_ID, Root, Way, tree_order
+from ways_runtime.library.way import Root, Way, tree_order
+from ways_runtime.settings import CORE_ID
 from ways_runtime.text.safe import plain
 
 WAYS = Path(__file__).parents[1] / "data/ways"

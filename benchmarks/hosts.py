@@ -58,6 +58,7 @@ _PROMPTS: dict[str, Payload] = {
 }
 _COMMANDS: dict[str, Payload] = {
     "gemini": {"hook_event_name": "AfterTool", "tool_name": "run_shell_command"},
+    "copilot": {"hook_event_name": "PostToolUse"},
     "cursor": {"hook_event_name": "preToolUse", "tool_name": "Shell"},
     "opencode": {"hook_event_name": "PostToolUse", "tool_name": "bash", "prose": _SAID},
 }

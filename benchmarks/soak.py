@@ -30,6 +30,7 @@ _SECONDS_BETWEEN_FAULTS = 6
 _FAULT_SECONDS = 2.5
 _EVENTS = {
     "gemini": ("AfterTool", "run_shell_command"),
+    "copilot": ("PostToolUse", "Bash"),
     "cursor": ("preToolUse", "Shell"),
     "opencode": ("PostToolUse", "bash"),
 }

@@ -10,6 +10,8 @@ from ways_runtime import registry, values
 from ways_runtime.files import Document
 from ways_runtime.problems import InvalidError, Problems, suggest
 
+# No folder can have this id, since a way's id never holds its file's name. No `*` switches it.
+CORE_ID = "core.md"
 SCOPES = ("agent", "subagent", "teammate")
 _PRESETS = {"once": 1.0, "rare": 0.4, "normal": 0.15, "frequent": 0.05}
 # Each is a command's first words.
@@ -80,8 +82,8 @@ class Settings:
         segments = way.casefold().split("/")
         if not self.enabled or segments[0] in self.disabled_domains:
             return False
-        if not self.ways:
-            return True
+        if not self.ways or way == CORE_ID:
+            return self.ways.get(way, True)
         globs = ["/".join([*segments[:depth], "*"]) for depth in reversed(range(len(segments)))]
         keys = (way.casefold(), way.casefold().partition("#")[0], *globs)
         return next((self.ways[key] for key in keys if key in self.ways), True)

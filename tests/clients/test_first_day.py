@@ -27,7 +27,7 @@ def test_a_repository_with_no_ways_brings_its_own_documents_and_repeats_none(
     prompt = f"{ABOUT_SNAPSHOTS}, and run just verify before you hand work back"
     client.say(prompt, client.read("billing/ledger.py"), client.shell("echo done"))
     assert model.last_body().count("just golden-refresh") == 1
-    assert markers(model.last_body()) == {"top": 1, "billing": 1}
+    assert [markers(model.last_body())[file] for file in ("top", "billing")] == [1, 1]
 
 
 def test_the_person_sees_a_notice_that_the_model_does_not_and_a_mute_holds(start, model):

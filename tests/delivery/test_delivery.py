@@ -78,9 +78,7 @@ class TestParentBoost:
     def child_that_needs_the_boost(self, request, claude, user):
         rule = request.param
         user.write_way("t/food/bread", BAKING)
-        [child] = ways_json("match", VAGUE, "--rule", rule)[
-            "candidates"
-        ]
+        [child] = ways_json("match", VAGUE, "--rule", rule)["candidates"]
         key = {"fitted": "fire_probability", "reference": "semantic_fire_probability"}[rule]
         threshold = child["probability"] * 1.1
         user.configure(f"fire_rule: {rule}\n{key}: {threshold}\nparent_boost_floor: 0")

@@ -12,7 +12,6 @@ from ways_pipeline.fitting.heads import Acts, fit_acts
 from ways_pipeline.fitting.samples import ALL, Sample, Sampler
 from ways_pipeline.fitting.weights import Affinity, Pairs, fit_affinity, fit_scorer, pairs_of
 from ways_pipeline.libraries import (
-    FOR_TUNING,
     HELD_OUT,
     SKILLS,
     LabelledLibrary,
@@ -96,7 +95,7 @@ class LaneFit:
             "training_turns": len({turn_key(s.turn) for s in _of_split(samples, "train")})
         }
         if self._is_main:
-            large = pairs_of(_in_a_large_library(held_out[0]), affinity, FEATURES, params)
+            large = pairs_of(_in_a_large_library(held_out[1], library), affinity, FEATURES, params)
             summary["reliability"] = selection.reliability_by_group(for_prompts, validation)
             summary["reliability"] |= selection.reliability_by_group(for_prompts, large)
             summary["ablation"] = selection.ablate(train, validation, params)
@@ -133,20 +132,18 @@ def _rounds(sampler: Sampler) -> list[Sample]:
     return samples
 
 
-def _in_a_large_library(sampler: Sampler) -> list[Sample]:
-    """Among the other practice libraries' ways, which are rivals but have no labels here."""
+def _in_a_large_library(sampler: Sampler, ours: LabelledLibrary) -> list[Sample]:
+    """The everyday library, among ways on other subjects. Any fire of those counts as wrong."""
+    names = ("company", "engineering", "professions", "consultant", SKILLS)
     others = [
-        replace(way, id=f"{name}/{way.id}", examples=())
-        for name in (*FOR_TUNING, *HELD_OUT[1:], SKILLS)
-        for way in practice_library(name).ways
+        replace(way, id=f"{library.name}/{way.id}", examples=())
+        for library in (ours, *map(practice_library, names))
+        for way in library.ways
         if way.embeddable
     ]
     ways = [*sampler.with_examples(lambda: 0), *others]
     turns = [t for t in sampler.turns if t.split == "validation" and t.surface != "bash"]
-    samples = sampler.samples(f"{len(ways)} ways", ways, turns)
-    for sample in samples:
-        sample.teaches[len(sampler.ways) :] = False
-    return samples
+    return sampler.samples(f"{len(ways)} ways", ways, turns)
 
 
 def _of_split(samples: Sequence[Sample], split: str) -> list[Sample]:

@@ -154,7 +154,7 @@ def _draw_reliability(axes: Axes, bins: pd.DataFrame, counted: str, label: str) 
 
 def _unit_square(axes: Axes) -> None:
     axes.plot([0, 1], [0, 1], color=_GREY, linestyle="--", linewidth=1)
-    axes.set(xlim=(-0.06, 1.06), ylim=(-0.08, 1.08))
+    axes.set(xlim=(-0.06, 1.06), ylim=(-0.1, 1.12))
     axes.grid(alpha=0.25)
 
 

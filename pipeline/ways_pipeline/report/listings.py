@@ -9,8 +9,9 @@ from ways_pipeline import paths
 from ways_pipeline.report.markup import write_tsv
 from ways_runtime.bundle.manifest import file_hash
 from ways_runtime.library.labels import Probe
-from ways_runtime.library.way import CORE_ID, Way
+from ways_runtime.library.way import Way
 from ways_runtime.registry import RULES
+from ways_runtime.settings import CORE_ID
 from ways_runtime.text.safe import one_line, utf16_units
 
 _HASH_DIGITS = 10

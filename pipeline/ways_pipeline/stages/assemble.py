@@ -15,8 +15,9 @@ from ways_runtime.bundle.recipe import DIFFERENCE, RECIPE
 from ways_runtime.embedding.encoder import ENGLISH, FILES
 from ways_runtime.embedding.vectors import aliases_on, load_vectors
 from ways_runtime.library.walk import Walker
-from ways_runtime.library.way import CORE_ID, Way
+from ways_runtime.library.way import Way
 from ways_runtime.problems import Problems
+from ways_runtime.settings import CORE_ID
 
 
 def run(params: Params) -> None:

@@ -10,8 +10,8 @@ from ways_runtime import repository
 from ways_runtime.library.labels import Probe, Turn, WayNames, check_names, read_probes, read_turns
 from ways_runtime.library.library import Library
 from ways_runtime.library.lint import lint_root
-from ways_runtime.library.way import CORE_ID
 from ways_runtime.problems import Location, Problems
+from ways_runtime.settings import CORE_ID
 from ways_runtime.text.safe import printable
 
 _WARNINGS_SHOWN = 3

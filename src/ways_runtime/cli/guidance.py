@@ -16,12 +16,12 @@ from ways_runtime.hosts.host import host_named
 from ways_runtime.hosts.their_files import in_project
 from ways_runtime.library.documents.sections import ID_PREFIX
 from ways_runtime.library.labels import WayNames
-from ways_runtime.library.way import CORE_ID, POSTCHECK, Way, ancestors
+from ways_runtime.library.way import POSTCHECK, Way, ancestors
 from ways_runtime.places import Places
 from ways_runtime.problems import Problems, WaysError
 from ways_runtime.project import PROJECT_SETTINGS, current_project
 from ways_runtime.setting_files import layered_settings
-from ways_runtime.settings import Settings
+from ways_runtime.settings import CORE_ID, Settings
 from ways_runtime.store import events
 from ways_runtime.switches import set_switch
 from ways_runtime.text.safe import one_line

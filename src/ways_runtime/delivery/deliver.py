@@ -16,9 +16,9 @@ from ways_runtime.delivery.offers import CheckOffer, Findings, Offer
 from ways_runtime.delivery.relevance import RelevanceScreen
 from ways_runtime.delivery.render import SEPARATOR, Budget, pointer_to_file, render
 from ways_runtime.delivery.scripts import MacroRun, Scripts
-from ways_runtime.library.way import CORE_ID, Way
+from ways_runtime.library.way import Way
 from ways_runtime.matching.decide import check_distance, check_score, needs_anchor
-from ways_runtime.settings import Settings
+from ways_runtime.settings import CORE_ID, Settings
 from ways_runtime.store.conversation import Conversation, Marker, Output, opening_of
 from ways_runtime.text.safe import utf16_units
 from ways_runtime.workspace import Workspace

@@ -122,9 +122,9 @@ class Finder:
 
     def _on_prompt(self, prompt: Prompt) -> Findings:
         conversation = self._conversation
-        response = conversation.state.response
-        if not self._settings.store_prompts:
-            response = self._transcript.prose_since_human_turn()
+        # Some hosts have not yet written the response when they say that the agent has stopped.
+        stored = conversation.state.response if self._settings.store_prompts else ""
+        response = stored or self._transcript.prose_since_human_turn()
         conversation.advance("turn")
         # If this turn is interrupted there will be no Stop, and an older response would mislead.
         conversation.remember(response="")

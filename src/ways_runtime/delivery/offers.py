@@ -7,13 +7,13 @@ from typing import Any
 from ways_runtime.delivery.render import pointer_to
 from ways_runtime.hosts.event import Command, Edit, Event, OtherTool
 from ways_runtime.library.documents.sections import Section
-from ways_runtime.library.way import CORE_ID, Way
+from ways_runtime.library.way import Way
 from ways_runtime.limits import FILES_IN_ONE_CALL
 from ways_runtime.matching.decision import Candidate
 from ways_runtime.matching.in_play import InPlay
 from ways_runtime.matching.query import Query
 from ways_runtime.problems import Fault
-from ways_runtime.settings import Settings
+from ways_runtime.settings import CORE_ID, Settings
 from ways_runtime.store.conversation import Conversation
 from ways_runtime.text.said import clip
 from ways_runtime.text.secrets import MASK, mask_secrets

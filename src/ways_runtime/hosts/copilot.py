@@ -42,7 +42,7 @@ def _tool_call(tool: str, given: Payload, folder: str) -> event.ToolCall:
     return event.OtherTool(tool, given.fields)
 
 
-def _before_tool(payload: Payload) -> event.ToolCall:
+def _call_in(payload: Payload) -> event.ToolCall:
     if payload.text("tool_input").startswith("*** Begin Patch"):
         return patch_edit(payload.text("tool_input"), payload.text("cwd"))
     return _tool_call(payload.text("tool_name"), payload.part("tool_input"), payload.text("cwd"))
@@ -55,16 +55,25 @@ def _prompt(payload: Payload) -> event.Action:
     return event.Prompt(own_words(payload.text("prompt")), stands_for_start=True)
 
 
+def _start(payload: Payload) -> event.Start:
+    """What is given here is not saved with the conversation, so a resume would lose it.
+
+    It runs beside the first prompt's hook, so it must not forget what that has just shown.
+    """
+    history = history_at_start(payload)
+    return event.Start("resumed" if history == "new" else history, can_inject=False)
+
+
 def _after_tool(payload: Payload) -> event.Result:
-    return event.Result(payload.text("tool_name"), payload.raw)
+    return event.Result(payload.text("tool_name"), payload.raw, _call_in(payload))
 
 
 _ACTIONS: dict[str, Callable[[Payload], event.Action]] = {
-    # What is given at a start is not saved with the conversation, so a resume would lose it.
-    "SessionStart": lambda payload: event.Start(history_at_start(payload), can_inject=False),
+    "SessionStart": _start,
     "PreCompact": lambda _: event.Start("compacted", can_inject=False),
     "UserPromptSubmit": _prompt,
-    "PreToolUse": _before_tool,
+    # What is given before a tool is not saved either, so guidance waits for the result.
+    "PreToolUse": lambda payload: event.Proposal(_call_in(payload)),
     "PostToolUse": _after_tool,
     "Stop": lambda _: event.Stop(""),
 }

@@ -21,7 +21,6 @@ from ways_runtime.hosts.host import Site, host_named
 from ways_runtime.install import hosts
 from ways_runtime.library.reader import reader_named
 from ways_runtime.library.walk import Walker
-from ways_runtime.library.way import CORE_ID
 from ways_runtime.matching.file_search import searches_in
 from ways_runtime.matching.query import Situation
 from ways_runtime.places import Places
@@ -29,7 +28,7 @@ from ways_runtime.problems import BundleError, Problems
 from ways_runtime.project import current_project
 from ways_runtime.registry import OWN_FORMAT
 from ways_runtime.roots import foreign_roots, user_root
-from ways_runtime.settings import KEYS, Settings
+from ways_runtime.settings import CORE_ID, KEYS, Settings
 from ways_runtime.store import connections
 from ways_runtime.store.events import recent_errors, timestamp
 from ways_runtime.store.faults import recent_faults

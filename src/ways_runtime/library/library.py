@@ -9,8 +9,9 @@ from typing import Self
 from ways_runtime.library.documents.reader import Documents
 from ways_runtime.library.documents.sections import Section
 from ways_runtime.library.tree import Tree
-from ways_runtime.library.way import CORE_ID, Way, tree_order
+from ways_runtime.library.way import Way, tree_order
 from ways_runtime.problems import Problems, suggest
+from ways_runtime.settings import CORE_ID
 
 
 @dataclass(frozen=True)

@@ -15,10 +15,11 @@ from ways_runtime.library.labels import Turn, read_golden
 from ways_runtime.library.library import Library
 from ways_runtime.library.pattern import GLOB_REMEDY, Pattern
 from ways_runtime.library.tree import Tree, read_tree
-from ways_runtime.library.way import CHECK, CORE_ID, MACRO, POSTCHECK, Root, Way
+from ways_runtime.library.way import CHECK, MACRO, POSTCHECK, Root, Way
 from ways_runtime.limits import CONTEXT_UTF16_UNITS, FILE_BYTES, REGEX_SECONDS
 from ways_runtime.problems import Location, Problems, suggest
 from ways_runtime.registry import OWN_FORMAT
+from ways_runtime.settings import CORE_ID
 from ways_runtime.text.chunk import body_chunks
 from ways_runtime.text.excerpt import TextSizes
 from ways_runtime.text.safe import utf16_units

@@ -14,6 +14,7 @@ from ways_runtime.library.pattern import Pattern
 from ways_runtime.problems import Location
 from ways_runtime.project import Project
 from ways_runtime.registry import OWN_FORMAT
+from ways_runtime.settings import CORE_ID
 from ways_runtime.text.chunk import text_digest
 from ways_runtime.text.excerpt import with_response
 from ways_runtime.text.overlap import TermCounts
@@ -47,8 +48,6 @@ def sidecar_names(guidance: Path, suffix: str) -> list[str]:
 CORE_ROOT = "core"
 # The name of the root that stands in for the bundle's, in the repository that builds it.
 LIBRARY_ROOT = "library"
-# No folder can have this id, since a way's id never holds its file's name.
-CORE_ID = "core.md"
 _SUBJECT_CHARS = 300
 _LEADING_DOT = "%2E"
 # In the `/ways` command or skill that we write, which is no guidance to match.

@@ -16,7 +16,7 @@ _APIS = {
     "enerateContent": apis.generate_content,
 }
 # A client asks for a summary with the tools still on offer.
-_SUMMARY_REQUEST = "Respond with TEXT ONLY"
+_SUMMARY_REQUEST = re.compile("Respond with TEXT ONLY|</template>")
 
 
 def markers(sent):
@@ -40,8 +40,9 @@ class Model(ThreadingHTTPServer):
         self.requests = []
         self.plans = {"main": []}
         """For each agent, the tool calls of its next replies. With none left, it only speaks."""
+        self.first_words = "One moment."
         self.last_words = "That is all."
-        self.aside = "<summary>We talked.</summary>"
+        self.aside = "<summary>\n## Objective\nWe talked.\n</summary>"
         """The answer to a request that offers no tools."""
         self.on_aside = lambda request: None
         self.tokens = 1000
@@ -64,11 +65,11 @@ class Model(ThreadingHTTPServer):
             return apis.Answer(self.aside, [], 100)
         tokens = 1_000_000 if self.is_full else self.tokens
         if self.plans[agent]:
-            return apis.Answer("One moment.", self.plans[agent].pop(0), tokens)
+            return apis.Answer(self.first_words, self.plans[agent].pop(0), tokens)
         return apis.Answer(self.last_words, [], tokens)
 
     def _agent(self, body, turns):
-        if not apis.tools_offered(body) or _SUMMARY_REQUEST in json.dumps(turns[-2:]):
+        if not apis.tools_offered(body) or _SUMMARY_REQUEST.search(json.dumps(turns[-2:])):
             return "aside"
         # A parent has the task too, but only after its own first reply.
         opening = []

@@ -283,6 +283,8 @@ class Copilot(Client):
     def arguments(self, prompt, resume):
         return ["-p", prompt, *(["--continue"] * resume)]
 
+    compact = ClaudeCode.compact
+
     def transcripts(self):
         return self.user.account.glob(".copilot/session-state/*/events.jsonl")
 

@@ -13,7 +13,6 @@ from ways_runtime.library.keys import RETIRED, Keys
 from ways_runtime.library.reader import Reader
 from ways_runtime.library.way import (
     CHECK,
-    CORE_ID,
     GOLDEN,
     LOCALES,
     MACRO,
@@ -26,6 +25,7 @@ from ways_runtime.library.way import (
 )
 from ways_runtime.limits import FILE_BYTES
 from ways_runtime.problems import Location, Problems
+from ways_runtime.settings import CORE_ID
 from ways_runtime.text.safe import well_formed
 
 _DEFAULT_CHECK_THRESHOLD = 2.0
