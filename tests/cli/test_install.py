@@ -153,7 +153,7 @@ def test_after_the_venv_has_moved_install_mends_the_hooks_and_keeps_the_bundle(s
     assert "run `ways install` again" in ways("status", status=1).stdout
     ways("install")
     assert installed() == teams
-    ways("install", "--project", "--host", "gemini")
+    ways("install", "--project", "--host", "opencode")
     assert installed() == teams
     assert "no multilingual lane" in ways("install", "--language", "de", status=1).stderr
     ways("install", "--language", "en-US")

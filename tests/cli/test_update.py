@@ -105,6 +105,9 @@ def test_a_bad_download_is_named_with_its_cause_and_without_its_token(
             self.end_headers()
             self.wfile.write(content)
 
+        def log_message(self, *_):
+            pass
+
     with serving(Handler) as url:
         private = url.replace("//", "//ci:hush@") + "/ways.tar.gz?access=hush"
         printed = ways("install", private, status=1).output

@@ -88,7 +88,7 @@ def test_parallel_subagents_each_get_their_own_tasks_ways(start, model, name):
 
 def test_the_agents_first_words_bring_a_way_that_the_prompt_did_not(client):
     client.model.first_words = "I will feed the sourdough starter, then knead and bake the loaf."
-    client.say("get the usual ready for breakfast", client.shell("echo one"), client.shell("echo two"))
+    client.say("get the usual ready for breakfast", client.shell("sleep 1"), client.shell("true"))
     assert [markers(sent)["bread"] for sent in client.model.sent_to()[::2]] == [0, 1]
 
 

@@ -108,7 +108,7 @@ def test_a_stopped_resident_is_bypassed_and_then_replaced(claude, resident):
 
 STUCK_IN_A_TRANSACTION = """
 import pathlib, signal, socket, sqlite3, sys
-from ways_runtime.hooks.residents import take_over
+from ways_runtime.hooks.processes import take_over
 
 pid_file = next(pathlib.Path().glob("*.pid"))
 with take_over(pid_file), socket.socket(socket.AF_UNIX) as listener:

@@ -39,11 +39,15 @@ class Response:
 def respond(call: Call, event: Event, workspace: Workspace) -> Response:
     """Answer an event with the user's store, or without it if that cannot be used."""
     settings, places = workspace.settings, workspace.places
+    response, store_faults = None, []
     if isinstance(event.action, Start | Prompt):
-        expire(places, settings.retention_days, at_start=isinstance(event.action, Start))
+        try:
+            expire(places, settings.retention_days, at_start=isinstance(event.action, Start))
+        except connections.StoreSetAsideError as error:
+            log_fault(places.fault_log, str(error))
+            store_faults.append(str(error))
     if not settings.enabled or (event.agent and not settings.subagents):
         return Response()
-    response, store_faults = None, []
     # A corrupt store is set aside on the first attempt, and the second starts a new one.
     for _attempt in range(2):
         try:

@@ -38,7 +38,7 @@ class StoreSetAsideError(WaysError):
 
 
 @contextmanager
-def connected(path: Path, *, may_set_aside: bool = True) -> Iterator[sqlite3.Connection]:
+def connected(path: Path) -> Iterator[sqlite3.Connection]:
     """A connection to an up-to-date store, which is created if there is none."""
     check_sqlite(path)
     database, identity = None, (path, 0)
@@ -61,7 +61,7 @@ def connected(path: Path, *, may_set_aside: bool = True) -> Iterator[sqlite3.Con
             database = None
     except sqlite3.Error as error:
         _note_if_locked(error)
-        if _is_corruption(error) and may_set_aside:
+        if _is_corruption(error):
             # Before closing, which would delete the write-ahead log.
             raise _set_aside(*identity, error) from error
         raise StoreError(path, error) from error

@@ -18,7 +18,10 @@ _BY_SESSION = ("markers", "messages", "holds", "agents")
 
 
 def expire(places: Places, retention_days: float | None, *, at_start: bool) -> None:
-    """Erase what is older than that. If the store is unusable, a later call does so."""
+    """Erase what is older than that. If the store is unusable, a later call does so.
+
+    Raises StoreSetAsideError for a corrupt one.
+    """
     if retention_days is None:
         return
     now, seconds = time.time(), retention_days * _DAY_SECONDS
@@ -28,11 +31,7 @@ def expire(places: Places, retention_days: float | None, *, at_start: bool) -> N
         _delete_corrupt_stores(places.store, before=now - seconds)
     if not os.access(places.store, os.F_OK):
         return
-    # A corrupt store is left for the call itself to set aside, since that tells the user.
-    with (
-        suppress(connections.StoreError),
-        connections.connected(places.store, may_set_aside=False) as database,
-    ):
+    with suppress(connections.StoreError), connections.connected(places.store) as database:
         if database.execute(f"{query} LIMIT 1", [now - seconds]).fetchone():
             _erase_before(database, now - seconds * (1 - _EARLY))
             _empty_the_log(database)

@@ -92,7 +92,7 @@ def log_by_hand(places: Places, project: Project, kind: str, way: str) -> None:
         # The change itself has been made, and `ways status` says what is wrong with a store.
         with (
             suppress(WaysError),
-            connections.connected(places.store, may_set_aside=False) as database,
+            connections.inspected(places.store) as database,
         ):
             database.execute(
                 statement, [time.time(), kind, way, well_formed(str(project.identity))]
