@@ -90,7 +90,7 @@ fit_rule:
     # Later prompts need guidance far less often than opening ones. This multiplies those odds.
     mid_conversation_odds: 1.6
     second_look: 0.65
-    command: 0.45
+    command: 0.4
 
 # The ranking of documents' sections, which is fitted on the practice repositories.
 fit_sections:

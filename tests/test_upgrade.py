@@ -12,6 +12,11 @@ from support.programs import REPOSITORY, git, run
 from ways_runtime.bundle.manifest import Manifest
 
 RELEASED = "9d19f45"
+RECORD_THE_HASHES = """
+import pathlib, sys
+from ways_runtime.bundle.manifest import Manifest
+Manifest.read(pathlib.Path(sys.argv[1])).write(pathlib.Path(sys.argv[1]))
+"""
 FLAKY = "the checkout test passes and fails at random on CI"
 
 
@@ -50,7 +55,7 @@ def test_an_upgraded_home_has_the_safe_command_its_bundle_and_its_history(
     environment = os.environ | {"PATH": f"{venv / 'bin'}{os.pathsep}{os.defpath}"}
     shutil.unpack_archive(origin / "src/ways_runtime/install/starter.tar.gz", tmp_path)
     write(tmp_path / "bundle/ways/NOTES.txt", "This makes it a team's own.")
-    Manifest.read(tmp_path / "bundle").write(tmp_path / "bundle")
+    run(venv / "bin/python", "-c", RECORD_THE_HASHES, tmp_path / "bundle")
     teams = Manifest.read(tmp_path / "bundle").id
     run("ways", "install", tmp_path / "bundle", env=environment)
     unsafe = user.installed_command()

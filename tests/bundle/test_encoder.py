@@ -48,7 +48,7 @@ def test_the_slim_tokenizer_gives_the_librarys_ids(built_bundle):
 def test_the_bundle_has_the_documented_form(built_bundle):
     manifest = json.loads((built_bundle / "embed-manifest.json").read_text())
     english, multi = (read_rows(built_bundle / f"ways-corpus-{n}.jsonl") for n in ("en", "multi"))
-    assert manifest["format_version"] == 2
+    assert manifest["format_version"] == 3
     assert manifest["calibration"]["multi"].keys() >= {"a", "b", "auc", "n"}
     assert list(english[0]) == ["id", "description", "vocabulary", "embedding"]
     assert len(english) == manifest["counts"]["embeddable"]

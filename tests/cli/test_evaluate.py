@@ -59,6 +59,8 @@ def test_a_turn_that_names_no_way_is_an_error(evaluate):
 def test_a_foreign_turn_has_its_own_row_but_no_credit_under_english(bundle, built_bundle, tmp_path):
     slow = "Warum ist diese Datenbankabfrage so langsam?"
     row = {"prompt": slow, "expect": ["data/queries"], "lang": "de", "kind": "our own kind"}
-    summary = ways_json("evaluate", write_rows(tmp_path / "t.jsonl", row))
+    turns = write_rows(tmp_path / "t.jsonl", row)
+    assert ways_json("evaluate", turns)["recall"] == 1
+    summary = ways_json("evaluate", turns, "--language", "en")
     assert (summary["recall"], summary["by_language"]["de"]["recall"]) == (0, 1)
     assert list(summary["by_kind"]) == ["our own kind"]

@@ -36,7 +36,7 @@ def test_a_conversation_from_start_to_compaction(built_bundle, user):
     logged = []
     opening = claude.start()
     assert step(opening) == [("core", "state"), ("t/welcome", "state")]
-    assert not opening.notice
+    assert opening.notice == "ways: added core.md, t/welcome"
 
     assert step(claude.prompt(ABOUT_BAKING)) == [("t/bread", "semantic:embedding:en")]
     offer = "Two hours. Shall I also explain how to patch the puncture in your bicycle tyre?"

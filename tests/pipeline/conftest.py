@@ -9,8 +9,12 @@ def repository(built_bundle, tmp_path):
 
 
 @pytest.fixture
-def small(built_bundle, tmp_path):
+def english(built_bundle, tmp_path):
+    return Repository.copy(tmp_path / "repository", ["en"])
+
+
+@pytest.fixture
+def small(english):
     """Two ways, on the English lane alone."""
-    repository = Repository.copy(tmp_path / "repository", ["en"])
-    repository.write_small_library()
-    return repository
+    english.write_small_library()
+    return english

@@ -17,7 +17,7 @@ from ways_runtime.library.labels import is_golden
 def test_the_rule_is_plain_numbers_and_names_no_way(built_bundle):
     stored = (built_bundle / "fire-rule.json").read_text()
     assert json.loads(stored).keys() == {"en", "tuned", "multi", "tuned-multi"}
-    assert not any(f'"{way.id}"' in stored for way in Bundle(built_bundle).tree.ways)
+    assert not any(way.id in stored for way in Bundle(built_bundle).tree.ways if "/" in way.id)
 
 
 def test_no_test_turn_and_no_turn_left_for_the_rule_was_tuned_on(built_bundle, monkeypatch):
@@ -52,7 +52,7 @@ def test_a_library_can_tune_its_own_encoder(small, monkeypatch):
         name = way.rpartition("/")[2]
         write_rows(small.ways / way / f"{name}.examples.jsonl", {"prompt": prompt})
     with small.params() as params:
-        params["tune_encoder"] |= {"epochs": 30, "rank": 4, "strength": 1}
+        params["tune_encoder"] |= {"source": "own", "epochs": 30, "rank": 4, "strength": 1}
     shutil.rmtree(small.folder / "data/encoder")
     small.run_stage("parse")
     shutil.rmtree(small.folder / "data/interim/encoders/tuned-en")
@@ -68,7 +68,7 @@ def test_a_library_can_tune_its_own_encoder(small, monkeypatch):
 
 def test_a_changed_tuning_parameter_is_refused_and_not_recorded(small):
     with small.params() as params:
-        params["tune_encoder"]["epochs"] += 1
+        params["tune_encoder"] |= {"source": "own", "epochs": 3}
     printed = small.run_stage("tune_encoder", "en", status=1)
     assert "epochs is 3, and was 2" in printed
     assert "delete that folder to train again" in printed

@@ -11,42 +11,44 @@ from support.programs import REPOSITORY, run, ways
 from ways_runtime.bundle.bundle import Bundle
 
 
-def test_the_real_library_gets_the_independent_fit(repository, real):
-    shutil.copytree(real / "ways", repository.ways)
-    shutil.copytree(REPOSITORY / "data/probes", repository.probes.parent)
-    shutil.copyfile(real / "probes.jsonl", repository.probes)
-    assert "labelled for another library" in repository.build()
-    assert len(read_rows(repository.bundle / "ways-corpus-en.jsonl")) == 83
-    curve = repository.manifest["calibration"]["en"]
+def test_the_real_library_gets_the_independent_fit(english, real):
+    shutil.copytree(real / "ways", english.ways)
+    shutil.copytree(REPOSITORY / "data/probes", english.probes.parent)
+    shutil.copyfile(real / "probes.jsonl", english.probes)
+    assert "labelled for another library" in english.build()
+    assert len(read_rows(english.bundle / "ways-corpus-en.jsonl")) == 83
+    curve = english.manifest["calibration"]["en"]
     assert curve["a"] == pytest.approx(17.08, abs=0.3)
     assert curve["b"] == pytest.approx(-5.38, abs=0.1)
     assert curve["auc"] == pytest.approx(0.932, abs=0.005)
-    assert "Embeddable ways with no probe: ea, ea/briefing" in repository.read("reports/README.md")
+    assert "Embeddable ways with no probe: ea, ea/briefing" in english.read(
+        "reports/details/ways.md"
+    )
 
 
-def test_shuffled_labels_fail_with_a_report_and_the_last_bundle_untouched(repository):
-    shutil.copytree(REPOSITORY / "data/ways/git", repository.ways / "git")
+def test_shuffled_labels_fail_with_a_report_and_the_last_bundle_untouched(english):
+    shutil.copytree(REPOSITORY / "data/ways/git", english.ways / "git")
     starter = read_rows(REPOSITORY / "data/probes/calibration_probes.jsonl")
     probes = [probe for probe in starter if probe["way"].startswith("git/")]
-    write_rows(repository.probes, *probes)
-    with repository.params() as params:
+    write_rows(english.probes, *probes)
+    with english.params() as params:
         params["gate"]["floors"] = {}
-    repository.put_under_dvc()
-    repository.repro()
-    good = repository.manifest
+    english.put_under_dvc()
+    english.repro()
+    good = english.manifest
 
     labels = random.Random(0).sample([probe["label"] for probe in probes], len(probes))
-    write_rows(repository.probes, *(p | {"label": n} for p, n in zip(probes, labels, strict=True)))
-    printed = repository.repro(status=255).stderr
-    auc = json.loads(repository.read("reports/metrics.json"))["calibration"]["en"]["auc"]
+    write_rows(english.probes, *(p | {"label": n} for p, n in zip(probes, labels, strict=True)))
+    printed = english.repro(status=255).stderr
+    auc = json.loads(english.read("reports/metrics.json"))["calibration"]["en"]["auc"]
     [refusal] = [line for line in printed.splitlines() if line.startswith("  lane en:")]
     assert auc < 0.70
     assert f"AUC {auc:.3f}" in refusal
     assert "See reports/README.md" in printed
-    assert "**This build is refused.**" in repository.read("reports/README.md")
-    assert (repository.folder / "reports/figures/lane-en.png").exists()
-    assert repository.manifest == good
-    Bundle(repository.bundle).verify()
+    assert "**This build is refused.**" in english.read("reports/README.md")
+    assert (english.folder / "reports/figures/lane-en.png").exists()
+    assert english.manifest == good
+    Bundle(english.bundle).verify()
 
 
 def test_a_lane_that_is_not_required_ships_uncalibrated(repository):
@@ -147,7 +149,7 @@ def test_the_report_keeps_users_text_plain_and_dvc_can_show_it(small):
     write_rows(small.probes, *read_rows(small.probes), {"prompt": odd, "way": odd, "label": 1})
     small.put_under_dvc()
     assert "\x1b[2J" not in small.repro().output
-    report = small.read("reports/README.md")
+    report = "".join(page.read_text() for page in small.folder.glob("reports/**/*.md"))
     assert r"a\|b &lt;script&gt; \$x\$ \[red\] \\x1b\[2J" in report
     assert "<script>" not in report
     listed = [line.split("\t")[0] for line in small.read("reports/ways.tsv").splitlines()]
@@ -159,7 +161,7 @@ def test_the_report_keeps_users_text_plain_and_dvc_can_show_it(small):
     write_rows(small.probes, *read_rows(small.probes)[1:])
     small.repro()
     for command in ("show", "diff"):
-        assert "calibration.en.n" in run("dvc", "metrics", command, cwd=small.folder).stdout
+        assert "auc_en" in run("dvc", "metrics", command, cwd=small.folder).stdout
 
 
 def test_dvc_can_plot_the_starters_report(built_bundle, tmp_path):

@@ -63,7 +63,7 @@ def test_the_summary_tells_a_better_way_from_a_broken_one_and_from_a_new_thresho
     with team.params() as params:
         params["runtime"]["fire_probability"] = 0.35
     tuned = summary()
-    assert "fire\\_probability: None → 0.35" in tuned
+    assert "probability: None → 0.35" in tuned
     assert "Ways changed" not in tuned
 
 

@@ -40,6 +40,7 @@ class Repository:
         with repository.params() as params:
             params["lanes"] = {lane: params["lanes"][lane] for lane in lanes}
             params["fit_sections"]["borrow"] = True
+            params["tune_encoder"]["source"] = "borrow"
         return repository
 
     def put_under_dvc(self):

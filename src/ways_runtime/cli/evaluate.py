@@ -97,7 +97,8 @@ def _in_own_language(
     foreign = [result.turn for result in results if result.turn.lang != "en"]
     if not foreign or workspace.settings.localized or not workspace.bundle:
         return results
-    note = f"{len(foreign)} turn(s) are not in English. The totals are with no language named"
+    language = workspace.settings.language
+    note = f"{len(foreign)} turn(s) are not in English. The totals are for `language: {language}`"
     if MULTILINGUAL not in workspace.bundle.lanes:
         say(f"{note}, and so do their languages' rows: there is no multilingual lane.", aside=True)
         return results
