@@ -90,7 +90,11 @@ class Installation:
 
     def ways(self, *arguments: str) -> str:
         return subprocess.check_output(
-            ["ways", *arguments], cwd=self.project, env=self.environment, text=True
+            ["ways", *arguments],
+            cwd=self.project,
+            env=self.environment,
+            text=True,
+            stderr=subprocess.PIPE,
         )
 
 

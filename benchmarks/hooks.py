@@ -53,11 +53,13 @@ def fitted_texts(query: Query) -> list[str]:
 
 
 def _prompt(text: str) -> Case:
-    surface = Query("prompt", text).excerpt(TextSizes())
+    """It answers the last turn of the transcript."""
+    query = Query("prompt", text, _PROSE)
+    surface = query.excerpt(TextSizes())
     chunks = surface.chunks(TextSizes())
     texts = [surface.text, *(chunks if len(chunks) > 1 else ())]
     payload = {"hook_event_name": "UserPromptSubmit", "prompt": text}
-    return Case(payload, True, texts, fitted_texts(Query("prompt", text)))
+    return Case(payload, True, texts, fitted_texts(query))
 
 
 def _tool(event: str, name: str, given: Payload) -> Payload:

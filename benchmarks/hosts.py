@@ -77,10 +77,13 @@ def each_host(scratch: Path) -> Rows:
             ):
                 name = f"{host_named(host).title}: {kind}"
                 payload = {**case.payload, **changes.get(host, {})}
+                rows, texts = turn, case.embeds_when_fitted
+                if kind == "prompt":
+                    # Only some hosts have a transcript, so no prompt follows a response.
+                    rows, texts = [*turn, *turn[:1]], texts[:1]
                 hooks[name] = _after_a_turn(
-                    of_host, payload, scratch / f"{host}-{kind}.jsonl", turn
+                    of_host, payload, scratch / f"{host}-{kind}.jsonl", rows
                 )
-                texts = case.embeds_when_fitted
                 if (host, kind) == ("codex", "command"):
                     texts = _COMMAND_WITHOUT_DESCRIPTION
                 floors[f"encode {name}"] = partial(encode, texts)

@@ -31,6 +31,7 @@ from ways_runtime.setting_files import layered_settings, settings_files
 from ways_runtime.settings import Settings
 from ways_runtime.sharing import shared
 
+NO_DOCUMENTS = {"docs": ["!**"]}
 _NO_LANE_FOR_LANGUAGE = (
     "`language` asks for the multilingual lane, which the bundle lacks; run `ways install` again "
     "with `--language CODE`, or rebuild the bundle with that lane"

@@ -22,6 +22,8 @@ from ways_runtime.library.labels import Turn, is_golden
 from ways_runtime.registry import RULES
 
 _HELD_OUT = ("validation", "test")
+# Each is run again for every point of every sweep.
+_SWEPT_TURNS = 200
 
 
 def run(params: Params) -> None:
@@ -109,12 +111,13 @@ def _described(turn: Turn) -> dict[str, Any]:
 def _sweeps(
     results: Sequence[Result], shipped: LateInteraction, params: Params
 ) -> dict[str, list[dict[str, Any]]]:
-    """On the validation turns that late interaction decides: the gates touch no others."""
+    """On some validation turns that late interaction decides: the gates touch no others."""
     turns = [
         result.turn
         for result in results
         if result.turn.split == "validation" and result.decision.tier == "late-interaction"
     ]
+    turns = turns[:: len(turns) // _SWEPT_TURNS + 1]
     points = [
         (gate, value)
         for gate, tried in params.evaluate

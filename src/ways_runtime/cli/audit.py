@@ -20,7 +20,7 @@ from ways_runtime.store import connections, events
 from ways_runtime.store.audit import Audit
 from ways_runtime.store.worth import Worth
 from ways_runtime.text.safe import one_line, plain, table
-from ways_runtime.workspace import named_bundle, open_workspace
+from ways_runtime.workspace import NO_DOCUMENTS, named_bundle, open_workspace
 
 NOTHING_LOGGED = "Nothing is logged for this project yet; `ways status` says if the hooks work."
 _TEXT_CHARS = 60
@@ -75,7 +75,7 @@ def audit(
     if not logged:
         unknown = "Nothing is logged for that session or time; leave out --session and --since."
         say(unknown if session or since else NOTHING_LOGGED, aside=as_json)
-    workspace = open_workspace(places, project, named_bundle(os.environ))
+    workspace = open_workspace(places, project, named_bundle(os.environ), overrides=NO_DOCUMENTS)
     review = Audit(logged, [way.id for way in workspace.scanner.ways])
     worth = Worth(
         logged, workspace.settings.switched_on, {w.id for w in without_examples(workspace)}

@@ -17,7 +17,7 @@ from ways_runtime.library.documents.sections import ID_PREFIX
 from ways_runtime.library.labels import SPLITS, WayNames, check_names, read_turns
 from ways_runtime.matching.query import Query
 from ways_runtime.problems import Problems, WaysError
-from ways_runtime.workspace import Workspace, open_by_hand
+from ways_runtime.workspace import NO_DOCUMENTS, Workspace, open_by_hand
 
 
 @click.command()
@@ -42,7 +42,7 @@ def evaluate(
     names_lines = any(turn.needs for turn in as_written)
     if not (names_sections or names_lines):
         # Labels that know nothing of the documents would count every section as wrong.
-        overrides["docs"] = ["!**"]
+        overrides |= NO_DOCUMENTS
     workspace = opening.open_and_announce(ways, overrides)
     by_meaning = any(way.embeddable for way in workspace.library.ways)
     faults = workspace.bundle_faults()

@@ -4,6 +4,7 @@ import os
 import shlex
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -18,22 +19,32 @@ from ways_runtime.library.documents.sections import ID_PREFIX
 from ways_runtime.library.labels import WayNames
 from ways_runtime.library.way import POSTCHECK, Way, ancestors
 from ways_runtime.places import Places
-from ways_runtime.problems import Problems, WaysError
+from ways_runtime.problems import InvalidError, Problems, WaysError
 from ways_runtime.project import PROJECT_SETTINGS, current_project
 from ways_runtime.setting_files import layered_settings
 from ways_runtime.settings import CORE_ID, Settings
 from ways_runtime.store import events
 from ways_runtime.switches import set_switch
 from ways_runtime.text.safe import one_line
-from ways_runtime.workspace import Workspace, named_bundle, open_workspace
+from ways_runtime.workspace import NO_DOCUMENTS, Workspace, named_bundle, open_workspace
 
 _ABOUT_CHARS = 60
 
 
-def _workspace() -> Workspace:
+def _workspace(*, with_documents: bool = True) -> Workspace:
     """As the hook would open it."""
     places, project = Places.of(os.environ), current_project(os.environ)
-    return open_workspace(places, project, named_bundle(os.environ))
+    overrides = None if with_documents else NO_DOCUMENTS
+    return open_workspace(places, project, named_bundle(os.environ), overrides=overrides)
+
+
+def _workspace_with(written: str) -> Workspace:
+    """A way wins a short name from a section, so if one has it the documents need not be cut."""
+    workspace = _workspace(with_documents=False)
+    with suppress(InvalidError):
+        if f"/{_names(workspace).meant(written)}".endswith(f"/{written}"):
+            return workspace
+    return _workspace()
 
 
 def complete_id(_context: click.Context, _parameter: click.Parameter, typed: str) -> list[str]:
@@ -121,7 +132,7 @@ def _document_of(way: str) -> str:
 @id_argument
 def show(written: str) -> None:
     """Print what the model would get for ID."""
-    workspace, host = _workspace(), host_named()
+    workspace, host = _workspace_with(written), host_named()
     by_id = workspace.library.by_id
     meant = _names(workspace, with_families=False).meant(written)
     view = ClientView(workspace, host, host.instructions, os.getcwd())
@@ -148,7 +159,7 @@ def _notes(way: Way, workspace: Workspace, view: ClientView) -> Iterator[str]:
 @_project_option
 def mute(written: str, for_project: bool) -> None:
     """Switch guidance off. ID may be a whole document, or end in /* for all below it."""
-    workspace = _workspace()
+    workspace = _workspace_with(written)
     switch, file = _names(workspace).meant(written), _settings_file(workspace, for_project)
     set_switch(file, switch, False)
     if _is_on(switch, workspace):
@@ -164,7 +175,7 @@ def mute(written: str, for_project: bool) -> None:
 @_project_option
 def unmute(written: str, for_project: bool) -> None:
     """Switch guidance on again."""
-    workspace = _workspace()
+    workspace = _workspace_with(written)
     # A switch may have outlived its way.
     is_set = written.casefold() in workspace.settings.ways
     switch = written if is_set else _names(workspace).meant(written)
