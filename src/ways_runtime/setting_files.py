@@ -6,7 +6,7 @@ file that cannot be read whole gives the most careful value of whatever it might
 
 import os
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
@@ -21,6 +21,7 @@ from ways_runtime.project import PROJECT_SETTINGS, Project
 from ways_runtime.settings import Settings
 
 _TYPO_LIKENESS = 0.74
+_IN_PROJECT = " in /"
 
 
 class _Guard(NamedTuple):
@@ -60,6 +61,7 @@ def layered_settings(
         settings = settings.overlaid(defaults, problems)
     if os.path.lexists(places.config_file):
         settings = _with_file(settings, places.config_file, None, problems)
+        settings = replace(settings, ways=_switches_here(settings.ways, project))
     user_switched_off = not settings.enabled and settings.sources["enabled"]
     for layer in project.layers:
         name = os.path.join(layer, PROJECT_SETTINGS)
@@ -73,6 +75,17 @@ def layered_settings(
     if user_switched_off and user_switched_off.startswith(str(places.config_file)):
         return settings.with_value("enabled", False, user_switched_off)
     return settings
+
+
+def in_one_project(switch: str, project: Project) -> str:
+    """How the user's file names a document, since other projects have files of the same name."""
+    return f"{switch}{_IN_PROJECT}{str(project.main).strip('/')}"
+
+
+def _switches_here(switches: Mapping[str, bool], project: Project) -> dict[str, bool]:
+    here = in_one_project("", project).casefold()
+    everywhere = {way: is_on for way, is_on in switches.items() if _IN_PROJECT not in way}
+    return everywhere | {w.removesuffix(here): on for w, on in switches.items() if w.endswith(here)}
 
 
 def _with_file(

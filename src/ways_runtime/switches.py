@@ -33,6 +33,11 @@ def set_switch(path: Path, way: str, is_on: bool | None) -> None:
         write_exactly(path, saved[: len(saved) - len(text)] + edited)
 
 
+def switches_in(path: Path) -> list[str]:
+    """In lower case."""
+    return list(_content((read_exactly(path) or "").removeprefix(_BOM), path)[1])
+
+
 def _content(text: str, path: Path) -> tuple[dict[str, object], dict[str, object]]:
     """The other settings, and the switches."""
     problems = Problems()

@@ -75,6 +75,34 @@ def test_a_section_or_its_document_can_be_muted(user, what):
     assert "names no way" not in ways("status").stdout
 
 
+def test_muting_a_document_leaves_another_projects_of_that_name_alone(user, tmp_path):
+    for project in (user.project, tmp_path / "other"):
+        write_repository(project)
+    ways("mute", "snapshots")
+    assert SNAPSHOTS in ways_json("match", ABOUT_SNAPSHOTS, cwd=tmp_path / "other")["fired"]
+    assert "names no way" not in ways("status", cwd=tmp_path / "other").stdout
+    ways("unmute", "testing.md")
+    assert SNAPSHOTS in ways_json("match", ABOUT_SNAPSHOTS)["fired"]
+
+
+def test_muting_a_family_again_covers_the_one_that_was_unmuted():
+    for arguments in (["mute", "git/*"], ["unmute", "commits"], ["mute", "git/*"]):
+        ways(*arguments)
+    assert all(row["muted"] for row in ways_json("list", "git/"))
+
+
+def test_a_long_id_in_a_notice_is_one_that_show_takes(user):
+    write_repository(user.project)
+    deep = (
+        user.project
+        / "docs/architecture/decisions/of-the-platform-team/0007-generate-the-invoices.md"
+    )
+    deep.parent.mkdir(parents=True)
+    (user.project / "docs/testing.md").rename(deep)
+    named = Claude(user).prompt(ABOUT_SNAPSHOTS).notice.split()[2].rstrip(",;")
+    assert "golden-refresh" in ways("show", named).stdout
+
+
 def test_an_unclear_or_wrong_id_gets_suggestions():
     assert "did you mean `git/commits`" in ways("show", "comits", status=1).output
     assert "name one of git/" in ways("mute", "it/", status=1).output

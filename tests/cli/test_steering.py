@@ -133,6 +133,12 @@ def test_check_fails_on_a_projects_pin_and_on_a_quiet_prompt_that_fires(bundle, 
     assert "golden-none.jsonl:1 should bring nothing" in ways("check", status=1).stdout
 
 
+def test_a_team_with_no_ways_of_its_own_can_pin_the_starter(bundle, user):
+    pin = {"prompt": "we cannot commit to that date", "expect": [], "forbid": ["git/commits"]}
+    write_rows(user.project_ways / "pins.jsonl", pin)
+    assert "It passes" in ways("check").stdout
+
+
 def test_diff_sees_what_a_new_way_takes_from_the_starter(bundle, user):
     git("init", "--quiet")
     git("commit", "--quiet", "--allow-empty", "--message", "Start")

@@ -6,7 +6,7 @@ import subprocess
 from support.clients.model import markers
 from support.clients.programs import INSTALLED
 from support.files import ABOUT_BAKING, write
-from support.programs import ways
+from support.programs import git, ways
 
 
 def hooks_that_codex_lists(client):
@@ -44,6 +44,23 @@ def test_status_agrees_with_codex_on_trust_and_install_never_grants_it(start, us
     assert "One more step" not in ways("install", "--host", "codex").stdout
     ways("status")
     assert markers(client.say(ABOUT_BAKING))["bread"] == 1
+
+
+def test_status_agrees_with_codex_on_a_trusted_parent_and_on_a_worktree(start, user):
+    client = start("codex", "--project")
+    git("init", "--quiet")
+    git("commit", "--quiet", "--allow-empty", "--message", "Start")
+    config = user.account / ".codex/config.toml"
+    write(config, f"[projects.{json.dumps(str(user.project.parent))}]\ntrust_level = 'trusted'\n")
+    assert not hooks_that_codex_lists(client)
+    assert "untrusted project" in ways("status", status=1).stdout
+
+    client.trust_project()
+    client.folder = user.project.with_name("worktree")
+    git("worktree", "add", "--quiet", client.folder)
+    (client.folder / ".codex").mkdir()
+    assert hooks_that_codex_lists(client)
+    assert "untrusted project" not in ways("status", cwd=client.folder, status=1).stdout
 
 
 def test_a_reply_with_a_notice_is_not_voided(start, user):

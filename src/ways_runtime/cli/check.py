@@ -37,9 +37,9 @@ def check(folder: Path | None, rule: str | None, as_json: bool) -> None:
         elsewhere=[*run.workspace.library.by_id, *(way.id for way in run.bundle.tree.ways)],
     )
     in_play = run.library_with(library.trees[0])
-    if not (library.ways or library.trees[0].lessons or problems.errors):
-        problems.error(Location(run.root.folder), "there are no ways here", "run `ways new ID`")
     pins = [turn for turn in run.labelled_turns(in_play, problems) if turn.require or turn.forbid]
+    if not (library.ways or library.trees[0].lessons or golden or pins or problems.errors):
+        problems.error(Location(run.root.folder), "there are no ways here", "run `ways new ID`")
     check_names([*golden, *pins], WayNames(in_play.by_id), problems)
     floor = _floor(run, problems)
 

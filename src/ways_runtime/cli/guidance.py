@@ -21,10 +21,10 @@ from ways_runtime.library.way import POSTCHECK, Way, ancestors
 from ways_runtime.places import Places
 from ways_runtime.problems import InvalidError, Problems, WaysError
 from ways_runtime.project import PROJECT_SETTINGS, current_project
-from ways_runtime.setting_files import layered_settings
+from ways_runtime.setting_files import in_one_project, layered_settings
 from ways_runtime.settings import CORE_ID, Settings
 from ways_runtime.store import events
-from ways_runtime.switches import set_switch
+from ways_runtime.switches import set_switch, switches_in
 from ways_runtime.text.safe import one_line
 from ways_runtime.workspace import NO_DOCUMENTS, Workspace, named_bundle, open_workspace
 
@@ -161,7 +161,7 @@ def mute(written: str, for_project: bool) -> None:
     """Switch guidance off. ID may be a whole document, or end in /* for all below it."""
     workspace = _workspace_with(written)
     switch, file = _names(workspace).meant(written), _settings_file(workspace, for_project)
-    set_switch(file, switch, False)
+    _set(file, switch, False, workspace)
     if _is_on(switch, workspace):
         source = workspace.settings.sources["ways"]
         raise WaysError(f"{switch} is still on, since {source} switches it on; mute it there too")
@@ -180,13 +180,26 @@ def unmute(written: str, for_project: bool) -> None:
     is_set = written.casefold() in workspace.settings.ways
     switch = written if is_set else _names(workspace).meant(written)
     file = _settings_file(workspace, for_project)
-    set_switch(file, switch, None)
+    _set(file, switch, None, workspace)
     if not _is_on(switch, workspace):
-        set_switch(file, switch, True)
+        _set(file, switch, True, workspace)
     if not _is_on(switch, workspace):
-        set_switch(file, switch, None)
+        _set(file, switch, None, workspace)
         raise WaysError(f"{switch} is still off, {_why_still_off(switch, workspace.settings)}")
     say(f"{switch} is on.")
+
+
+def _set(file: Path, switch: str, is_on: bool | None, workspace: Workspace) -> None:
+    """Narrower switches in the file would win over this one, so they go."""
+    here = ""
+    if switch.startswith(ID_PREFIX) and file == workspace.places.config_file:
+        here = in_one_project("", workspace.project)
+    below = (switch[:-1] if switch.endswith("*") else f"{switch}#").casefold()
+    for other in switches_in(file):
+        is_narrower = other.startswith(below) and other.endswith(here.casefold())
+        if is_narrower and other != f"{switch}{here}".casefold():
+            set_switch(file, other, None)
+    set_switch(file, f"{switch}{here}", is_on)
 
 
 def _why_still_off(switch: str, settings: Settings) -> str:

@@ -7,7 +7,6 @@ from pathlib import Path
 
 import click
 
-from ways_runtime import values
 from ways_runtime.cli import opening
 from ways_runtime.cli.guidance import complete_id
 from ways_runtime.cli.output import confirm, number, print_table, say, yes_option
@@ -80,7 +79,9 @@ def teach(
         return
     if last:
         prompt, response = _last_prompt(before, way if should_not else None)
-    prompt = mask_secrets(values.filled(own_words(prompt or "")))
+    prompt = mask_secrets(own_words(prompt or "").strip())
+    if not prompt:
+        raise WaysError("the prompt is empty; give the words that a person would type")
     example = Example(prompt, not should_not, mask_secrets(response.strip()))
     golden = teaching.golden_turns(before)
     _refuse_golden(example, golden)

@@ -164,10 +164,12 @@ class Finder:
         looks = self._conversation.state.file_looks_left
         if not looks or not self._workspace.library.sections:
             return Findings()
-        self._conversation.remember(file_looks_left=looks - 1)
         query = replace(self._this_turns_prompt(), files=tuple(file.path for file in files))
         decision = self._scanner.scan_documents(query, self._situation)
-        return self._news_in(decision, "touched-file", query)
+        found = self._news_in(decision, "touched-file", query)
+        # Once is enough, or a long turn would bring a little more with every file.
+        self._conversation.remember(file_looks_left=0 if found.offers else looks - 1)
+        return found
 
     def _news_in(self, decision: Decision, kind: str, query: Query) -> Findings:
         """What a later look at a prompt offers that the agent does not have."""

@@ -21,9 +21,16 @@ def notice_of(shown: Sequence[str], pointed: Sequence[str] = (), verb: str = "ad
 
 
 def _listed(ids: Sequence[str]) -> str:
-    names = [one_line(way.removeprefix(ID_PREFIX), _NAME_CHARS) for way in ids[:_MOST_NAMED]]
+    names = [_shortened(way.removeprefix(ID_PREFIX)) for way in ids[:_MOST_NAMED]]
     more = len(ids) - len(names)
     return ", ".join(names) + (f" and {more} more" if more else "")
+
+
+def _shortened(way: str) -> str:
+    """By its leading folders, since the commands take any end of an id."""
+    while len(way) > _NAME_CHARS and "/" in way:
+        way = way.partition("/")[2]
+    return one_line(way)
 
 
 def language_notice(prompt: str, workspace: Workspace) -> str:

@@ -4,6 +4,7 @@ import os
 import posixpath
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from ways_runtime.delivery.client_view import ClientView
@@ -66,10 +67,14 @@ class Reading:
         for section in opened:
             if section.id not in markers:
                 conversation.log("pointer_opened", section.id)
-        is_known = any(s.id in markers or s.id in self._view.loaded_sections for s in in_file)
+        document = f"{ID_PREFIX}{file.path}"
+        if document in pointers and not any(section.id in markers for section in in_file):
+            conversation.log("pointer_opened", document)
+        is_known = document in pointers or any(
+            s.id in markers or s.id in self._view.loaded_sections for s in in_file
+        )
         if not pointed and not is_known:
-            way = seen[0].id if len(seen) == 1 else f"{ID_PREFIX}{file.path}"
-            conversation.log("guidance_read", way)
+            conversation.log("guidance_read", seen[0].id if len(seen) == 1 else document)
         self._mark_as_seen([*seen, *opened], markers)
 
     def folder_instructions(self, file: TouchedFile, markers: dict[str, Marker]) -> Findings:
@@ -103,11 +108,10 @@ class Reading:
         if sum(len(section.body) for section in unseen) <= _WHOLE_FILE_CHARS:
             return [Offer(section, FOLDER_CHANNEL, evidence) for section in unseen]
         where = posixpath.dirname(file) or "this repository"
-        about = f" The instructions for all work in {one_line(where)}."
-        if any(m.opening.endswith(about) for m in self._conversation.markers("pointer").values()):
-            return []
-        line = f"{unseen[0].file}:{unseen[0].lines[0]}-{unseen[-1].lines[1]}{about}"
-        return [Offer(unseen[0], FOLDER_CHANNEL, evidence, pointer=line)]
+        place = f"{unseen[0].file}:{unseen[0].lines[0]}-{unseen[-1].lines[1]}"
+        line = f"{place} The instructions for all work in {one_line(where)}."
+        document = replace(unseen[0], id=f"{ID_PREFIX}{file}")
+        return [Offer(document, FOLDER_CHANNEL, evidence, pointer=line)]
 
     def _mark_as_seen(self, sections: Iterable[Section], markers: dict[str, Marker]) -> None:
         conversation = self._conversation

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
-from ways_runtime.text.shell import QUOTED, SHELLS, Code, SimpleCommand, parse_script
+from ways_runtime.text.shell import QUOTED, SHELLS, Code, Output, SimpleCommand, parse_script
 
 _BEFORE_A_COMMAND = ("if", "then", "elif", "else", "while", "until", "do", "!", "{")
 # Each wrapper runs the command that follows it. Beside it are its options that take a value.
@@ -67,6 +67,7 @@ class Run:
     """From the program's bare name on, without its global options."""
     words: Sequence[str]
     redirected_to: Sequence[str]
+    output: Output
 
     def only_reads(self, read_only: Collection[str]) -> bool:
         writing = _WRITING_OPTIONS.get(self.words[0])
@@ -176,7 +177,7 @@ def _run(command: SimpleCommand, at: int) -> Run:
     if rest < len(words):
         arguments = command.code.part(command.words[rest].start)
         code = Code(f"{program} {arguments.text}", f"{program} {arguments.masked}")
-    return Run(code, [program, *words[rest:]], command.redirected_to)
+    return Run(code, [program, *words[rest:]], command.redirected_to, command.output)
 
 
 def _plainly(run: Run, command: SimpleCommand) -> Code:

@@ -5,7 +5,7 @@ tree-sitter's Bash grammar would do this, but takes up to three seconds on a lon
 
 import re
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 QUOTED = "\0"
 SHELLS = ("sh", "bash", "zsh", "dash")
@@ -38,6 +38,9 @@ _QUOTING = re.compile(r"""\$?'([^']*+)'|\$?"((?:[^"\\]|\\.)*+)"|\\(.)""", re.DOT
 _INSIDE_DOUBLE_QUOTES = re.compile(r"""(?:[^"\\$`]|\\.|\$(?!\())*+""", re.DOTALL)
 
 
+Output = Literal["shown", "piped", "captured"]
+
+
 class Code(NamedTuple):
     """A piece of shell, and a copy in which each character of quoted text is `QUOTED`."""
 
@@ -61,6 +64,7 @@ class SimpleCommand(NamedTuple):
     words: list[Word]
     """A redirection is left out if a word follows it."""
     redirected_to: list[str]
+    output: Output
 
 
 class Script(NamedTuple):
@@ -78,6 +82,7 @@ class _Open:
     spans: list[list[int]] = field(default_factory=list)
     redirect_ends: list[int] = field(default_factory=list)
     in_double_quotes: bool = False
+    is_piped: bool = False
 
     def extend(self, start: int, end: int) -> None:
         if self.spans and self.spans[-1][1] == start:
@@ -123,6 +128,8 @@ class _Parser:
             self._open.pop()
             self._open[-1].spans[-1][1] = self._at
         elif kind == "separator":
+            if command.spans:
+                command.is_piped = token[0] == "|" and not self._text.startswith("|", self._at)
             self._finish()
             if token[0] == "\n":
                 self._skip_here_documents()
@@ -212,7 +219,8 @@ def _simple_command(command: _Open, script: Code) -> SimpleCommand:
     targets = [
         _word_after(offset, command, script) for offset in command.redirect_ends[:_MOST_REDIRECTS]
     ]
-    return SimpleCommand(script.part(first, last), words, targets)
+    output: Output = "piped" if command.is_piped else "captured" if command.closed_by else "shown"
+    return SimpleCommand(script.part(first, last), words, targets, output)
 
 
 def _without_inner_redirects(spans: list[list[int]], text: str) -> list[list[int]]:

@@ -4,7 +4,7 @@ import math
 import posixpath
 import re
 from collections.abc import Iterator, Sequence
-from itertools import takewhile, zip_longest
+from itertools import takewhile
 
 from ways_runtime.text.commands import CommandLine, Run
 
@@ -12,8 +12,7 @@ _IN_PLACE = re.compile("-[a-zA-Z0-9]*i|--in-place")
 _SCRIPT_OPTION = re.compile("-[a-zA-Z]*[ef]$|--expression$|--file$")
 _REDIRECT = re.compile(r"[\d&]?[<>]")
 _PRINTERS = ("cat", "bat", "nl", "less", "head", "tail", "sed")
-_FILTERS = (*_PRINTERS, "grep", "egrep", "rg", "awk", "wc", "cut", "sort", "tr")
-_SED_RANGE = re.compile(r"(\d{1,9}),(\d{1,9})p")
+_SED_RANGE = re.compile(r"(\d{1,9}),(\d{1,9}|\$)p")
 _HEAD_COUNT = re.compile(r"(?:^| )-(?:n ?)?(\d{1,9})\b")
 _USUAL_HEAD_LINES = 10
 _EVERY_LINE, _NO_LINE = (1, math.inf), (1, 0)
@@ -31,14 +30,22 @@ def written_files(line: CommandLine) -> list[str]:
 
 def printed_files(line: CommandLine) -> Iterator[tuple[str, int, float]]:
     """Each with the first and last line that is surely printed. The last is 0 if none is."""
-    for (folder, run), following in zip_longest(_with_folders(line), line.runs[1:]):
-        if run.words[0] in _PRINTERS and not run.redirected_to:
-            lines = _printed_lines(run)
-            is_filtered = following and following.words[0] in _FILTERS
-            if is_filtered and not (following.words[0] in _PRINTERS and _files_of(following)):
-                lines = _printed_lines(following) if lines == _EVERY_LINE else _NO_LINE
-            for path in _files_of(run):
-                yield posixpath.normpath(posixpath.join(folder, path)), *lines
+    for place, (folder, run) in enumerate(_with_folders(line)):
+        for path in _files_of(run) if run.words[0] in _PRINTERS else ():
+            lines = _lines_shown(line.runs[place:])
+            yield posixpath.normpath(posixpath.join(folder, path)), *lines
+
+
+def _lines_shown(runs: Sequence[Run]) -> tuple[int, float]:
+    """Of the first run's file, those that come out at the end of its pipeline."""
+    lines: tuple[int, float] = _EVERY_LINE
+    for place, run in enumerate(runs):
+        if lines != _EVERY_LINE or run.redirected_to or (place and _files_of(run)):
+            break
+        lines = _printed_lines(run)
+        if run.output != "piped":
+            return lines if run.output == "shown" else _NO_LINE
+    return _NO_LINE
 
 
 def _with_folders(line: CommandLine) -> Iterator[tuple[str, Run]]:
@@ -57,11 +64,11 @@ def _files_of(printer: Run) -> list[str]:
 
 def _printed_lines(run: Run) -> tuple[int, float]:
     program, arguments = run.words[0], " ".join(run.words[1:])
-    if program == "head" and "-c" not in run.words:
+    if program == "head" and " -c" not in f" {arguments}":
         count = _HEAD_COUNT.search(arguments)
         return 1, int(count[1]) if count else _USUAL_HEAD_LINES
     if program == "sed" and (span := _SED_RANGE.search(arguments)):
-        return int(span[1]), int(span[2])
+        return int(span[1]), math.inf if span[2] == "$" else int(span[2])
     return _EVERY_LINE if program in ("cat", "bat", "nl", "less") else _NO_LINE
 
 
