@@ -159,10 +159,20 @@ async function version2(context) {
     () => {}, // A server's plugin has no way to reach the person.
   )
 
+  // A run from the command line may have ended before its last events reached us.
+  async function catchUp(sessionID) {
+    const reply = (await context.session.context({ sessionID })).findLast((m) => m.tokens)
+    if (reply?.type !== "assistant") return
+    noteTokens(sessionID, reply.tokens)
+    const texts = reply.content.filter((part) => part.type === "text").map((part) => part.text)
+    await send(sessionID, "Stop", { prose: texts.join("\n\n") })
+  }
+
   const hooks = neverThrowing({
     prompt: async ({ sessionID, prompt }) => {
       const { parentID, tokens } = await context.session.get({ sessionID })
       Object.assign(sessionOf(sessionID), { parent: parentID, isNew: !tokens.output })
+      if (tokens.output && !sessionOf(sessionID).started) await catchUp(sessionID).catch(() => {})
       const text = await prompted(sessionID, prompt.text)
       if (text) prompt.text += `\n\n${text}`
     },
