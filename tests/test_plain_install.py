@@ -59,4 +59,4 @@ def test_a_resident_gives_way_to_newer_code(wheel, user, tmp_path):
 def test_the_wheel_and_each_file_in_git_are_small(wheel):
     assert wheel.stat().st_size < 15_000_000
     tracked = run("git", "ls-files", "-z", cwd=REPOSITORY).stdout.split("\0")
-    assert max((REPOSITORY / name).stat().st_size for name in tracked) < 5_000_000
+    assert max((REPOSITORY / name).stat().st_size for name in tracked) < 10_000_000

@@ -70,7 +70,7 @@ def test_a_way_past_the_budget_is_skipped_whole_and_fires_next_turn(
     assert claude.prompt("alpha").ways == list(second)
 
 
-VAGUE = "which flour should I buy for pancakes"
+VAGUE = "which flour should I buy for dinner"
 
 
 class TestParentBoost:
@@ -78,7 +78,8 @@ class TestParentBoost:
     def child_that_needs_the_boost(self, request, claude, user):
         rule = request.param
         user.write_way("t/food/bread", BAKING)
-        [child] = ways_json("match", VAGUE, "--rule", rule)["candidates"]
+        user.write_way("t/food", "pattern: never")
+        child, _ = ways_json("match", VAGUE, "--rule", rule)["candidates"]
         key = {"fitted": "fire_probability", "reference": "semantic_fire_probability"}[rule]
         threshold = child["probability"] * 1.1
         user.configure(f"fire_rule: {rule}\n{key}: {threshold}\nparent_boost_floor: 0")

@@ -38,12 +38,12 @@ def test_a_conversation_from_start_to_compaction(built_bundle, user):
     assert step(opening) == [("core", "state"), ("t/welcome", "state")]
     assert opening.notice == "ways: added core.md, t/welcome"
 
-    assert step(claude.prompt(ABOUT_BAKING)) == [("t/bread", "semantic:embedding:en")]
+    assert step(claude.prompt(ABOUT_BAKING)) == [("t/bread", "semantic:fitted")]
     offer = "Two hours. Shall I also explain how to patch the puncture in your bicycle tyre?"
     claude.says(offer, tokens=10_000)
     assert claude.stop(offer).json == {}
 
-    assert step(claude.prompt("yes, go ahead")) == [("t/bikes", "semantic:late-interaction:en")]
+    assert step(claude.prompt("yes, go ahead")) == [("t/bikes", "semantic:fitted")]
     claude.says("On it.", tokens=12_000)
 
     shipping = claude.bash("cd app && shipit --now")
@@ -66,11 +66,11 @@ def test_a_conversation_from_start_to_compaction(built_bundle, user):
     claude.says("Much later.", tokens=100_000)
     assert step(claude.prompt(ABOUT_BAKING)) == [
         ("t/full", "state"),
-        ("t/bread", "semantic:embedding:en"),
+        ("t/bread", "semantic:fitted"),
     ]
     assert logged[-1]["kind"] == "way_redisclosed"
 
     assert step(claude.start("resume")) == []
     assert step(claude.compact()) == [("core", "state"), ("t/welcome", "state")]
-    assert step(claude.prompt(ABOUT_BAKING)) == [("t/bread", "semantic:embedding:en")]
+    assert step(claude.prompt(ABOUT_BAKING)) == [("t/bread", "semantic:fitted")]
     assert ways_json("status")["recent_errors"] == []

@@ -152,6 +152,7 @@ class TestBash:
     def test_the_agents_prose_since_the_human_turn_is_matched(self, claude, user, bread):
         user.configure("fire_rule: reference")
         claude.says(BAKING_BODY, tokens=10)
+        claude.stop("Done.")
         claude.prompt("now something else")
         assert claude.bash("./go").ways == []
         claude.says(BAKING_BODY, tokens=10)
