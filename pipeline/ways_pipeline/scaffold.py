@@ -69,9 +69,9 @@ def write_pipeline(folder: Path, *, own_ways: bool, borrows_curve: bool) -> None
         # They concern the reference rule alone, and are the slowest part of a run after an edit.
         params["evaluate"].update({gate: [] for gate in params["evaluate"]})
         params["calibrate"]["borrow"] = borrows_curve
-        params["gate"]["way_floor"] = USUAL_FLOOR
         if own_ways:
             # These floors were set from the starter's own turns.
+            params["gate"]["way_floor"] = USUAL_FLOOR
             params["gate"]["floors"].clear()
             params["gate"]["floors_by_kind"].clear()
     with editing(folder / STAGES) as pipeline:

@@ -70,7 +70,7 @@ def test_a_way_past_the_budget_is_skipped_whole_and_fires_next_turn(
     assert claude.prompt("alpha").ways == list(second)
 
 
-VAGUE = "which flour should I buy for dinner"
+VAGUE = "what is for dinner, maybe something from the oven"
 
 
 class TestParentBoost:

@@ -31,6 +31,8 @@ def test_a_conversation_from_start_to_compaction(built_bundle, user):
         """What was injected, and the channels that it was logged under."""
         fires = user.events("way_fired", "way_redisclosed", "check_fired")[len(logged) :]
         logged.extend(fires)
+        # What is always on is shown first, though it gets its room, and so is logged, last.
+        fires.sort(key=lambda fire: fire["trigger_channel"] != "state")
         return list(zip(reply.ways, (fire["trigger_channel"] for fire in fires), strict=True))
 
     logged = []
@@ -68,7 +70,7 @@ def test_a_conversation_from_start_to_compaction(built_bundle, user):
         ("t/full", "state"),
         ("t/bread", "semantic:fitted"),
     ]
-    assert logged[-1]["kind"] == "way_redisclosed"
+    assert logged[-2]["kind"] == "way_redisclosed"
 
     assert step(claude.start("resume")) == []
     assert step(claude.compact()) == [("core", "state"), ("t/welcome", "state")]

@@ -7,7 +7,7 @@ import pytest
 import yaml
 
 from support.files import write, write_way
-from support.programs import REPOSITORY, in_process, run
+from support.programs import REPOSITORY, in_process, run, ways
 from support.released import FIXTURES
 from ways_pipeline.cli import main as ways_pipeline
 from ways_pipeline.params import read_params
@@ -48,6 +48,10 @@ def test_init_copies_the_starter_and_this_projects_own_stages(built_bundle, tmp_
     assert theirs["parse"] == ours["parse"]
     requirements = (tmp_path / "new/requirements.txt").read_text()
     assert "ways-runtime[pipeline] @ git+https://example.com/ways.git" in requirements
+    assert (
+        "It passes"
+        in ways("check", cwd=tmp_path / "new", env={"WAYS_BUNDLE": str(built_bundle)}).stdout
+    )
     run("dvc", "repro", "parse", cwd=tmp_path / "new")
     parsed = "data/interim/probes.parquet"
     assert (tmp_path / "new" / parsed).read_bytes() == (REPOSITORY / parsed).read_bytes()
