@@ -1,8 +1,13 @@
 """The candidate bundle under the runtime's own scanner, with nothing of the user's."""
 
-from collections.abc import Sequence
+import os
+from collections.abc import Callable, Sequence
+from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
+from multiprocessing import get_context
 from pathlib import Path
+
+from threadpoolctl import threadpool_limits
 
 from ways_pipeline import paths
 from ways_pipeline.operating import THRESHOLDS
@@ -19,6 +24,11 @@ from ways_runtime.matching.scanner import Scanner
 from ways_runtime.problems import Problems
 from ways_runtime.registry import DEFAULT_RULE
 from ways_runtime.settings import Settings
+
+_TURNS_WORTH_A_WORKER = 500
+_TURNS_AT_ONCE = 50
+# Each may load every encoder.
+_MOST_WORKERS = 4
 
 
 class Trial:
@@ -47,10 +57,30 @@ class Trial:
         """Whether the bundle, as it ships, reads that language for all who install it."""
         return turn.lang == "en" or self.settings.localized
 
-    def run(self, turns: Sequence[Turn], rule: str, *, quietly: bool = False) -> list[Result]:
+    def runner(self, rule: str) -> Callable[[Turn], Result]:
         """A turn in another language is run in localized mode, as its writer would have it."""
         usual, localized = self.scanner(rule, self.settings.language), self.scanner(rule, "any")
-        return [
-            run_turn(usual if turn.lang == "en" else localized, turn)
-            for turn in (turns if quietly else progress(turns, f"Running the {rule} rule"))
-        ]
+        return lambda turn: run_turn(usual if turn.lang == "en" else localized, turn)
+
+    def run(self, turns: Sequence[Turn], rule: str) -> list[Result]:
+        """Many turns are shared between processes, since most of their time is Python's own."""
+        what = f"Running the {rule} rule"
+        workers = min(len(turns) // _TURNS_WORTH_A_WORKER, os.cpu_count() or 1, _MOST_WORKERS)
+        if workers < 2:
+            return list(map(self.runner(rule), progress(turns, what)))
+        trial = (self.bundle.rules, self.bundle.manifest.late_interaction, rule)
+        with ProcessPoolExecutor(workers, get_context("spawn"), _start_worker, trial) as pool:
+            results = pool.map(_run_in_worker, turns, chunksize=_TURNS_AT_ONCE)
+            return list(progress(results, what, total=len(turns)))
+
+
+_worker: dict[str, Callable[[Turn], Result]] = {}
+
+
+def _start_worker(rules: Rules, late: LateInteraction, rule: str) -> None:
+    threadpool_limits(1)
+    _worker["run"] = Trial(rules, late).runner(rule)
+
+
+def _run_in_worker(turn: Turn) -> Result:
+    return _worker["run"](turn)

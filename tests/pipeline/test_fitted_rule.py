@@ -5,6 +5,7 @@ from support.files import write_rows
 from support.programs import REPOSITORY
 from ways_pipeline import paths, tables
 from ways_pipeline.fitting.curve import UnfittableError
+from ways_pipeline.fitting.lane import LaneFit
 from ways_pipeline.libraries import HELD_OUT, practice_library, turn_key
 from ways_pipeline.params import read_params
 from ways_pipeline.stages import fit_rule, tune_encoder
@@ -39,7 +40,7 @@ def test_the_test_turns_have_no_say_in_the_fit(built_bundle, user, monkeypatch):
 
     offered = []
     monkeypatch.chdir(REPOSITORY)
-    monkeypatch.setattr(fit_rule.LaneFit, "fit", note_turns)
+    monkeypatch.setattr(LaneFit, "fit", note_turns)
     monkeypatch.setattr(paths, "RULE_SUMMARY", user.project / "summary.json")
     fit_rule.run(read_params())
     assert {turn.split for turn in offered} == {"train", "validation"}

@@ -3,8 +3,8 @@
 No other stage imports torch.
 """
 
+import gc
 import hashlib
-import io
 import sys
 import warnings
 from dataclasses import asdict
@@ -66,18 +66,8 @@ class _HalfTable(torch.nn.Module):
 
 def run(params: Params, lane: str) -> None:
     wanted, folder = params.lanes[lane], paths.encoder(lane)
-    print(f"Loading {wanted.model}", flush=True)
-    model = _load(wanted, lane)
-    expected = model.encode(list(_SAMPLES), normalize_embeddings=True)
-    width = expected.shape[1]
-
-    print("Exporting it to ONNX", flush=True)
-    if wanted.word_table == "float16":
-        transformer: Any = model[0].auto_model
-        transformer.set_input_embeddings(_HalfTable(transformer.get_input_embeddings().weight))
-    folder.mkdir(parents=True, exist_ok=True)
-    _save_tokenizer(model, folder)
-    _export(model, width, folder)
+    expected, revision = _convert(wanted, lane, folder)
+    gc.collect()  # The model has cycles, and its gigabyte is better spent on what follows.
     _check(OnnxEncoder(folder), expected, params.encoder, lane)
 
     hashes = "".join(file_hash(folder / name) for name in FILES)
@@ -87,12 +77,27 @@ def run(params: Params, lane: str) -> None:
         name = Path(wanted.model).name
     else:
         name = wanted.model
-    revision = model.model_card_data.base_model_revision
+    width = expected.shape[1]
     write_json(paths.lane_model(lane), asdict(LaneModel(name, revision, width, fingerprint)))
     try:
         derive_recipe(wanted.model, revision, folder).write(folder / RECIPE)
     except NoRecipeError as reason:
         print(f"The thin bundle will carry this encoder whole, since {reason}")
+
+
+def _convert(wanted: LaneParams, lane: str, folder: Path) -> tuple[np.ndarray, str | None]:
+    """Write the encoder's files. Returns the model's vectors of the samples, and its revision."""
+    print(f"Loading {wanted.model}", flush=True)
+    model = _load(wanted, lane)
+    expected = model.encode(list(_SAMPLES), normalize_embeddings=True)
+    print("Exporting it to ONNX", flush=True)
+    if wanted.word_table == "float16":
+        transformer: Any = model[0].auto_model
+        transformer.set_input_embeddings(_HalfTable(transformer.get_input_embeddings().weight))
+    folder.mkdir(parents=True, exist_ok=True)
+    _export(model, expected.shape[1], folder)
+    _save_tokenizer(model, folder)
+    return expected, model.model_card_data.base_model_revision
 
 
 def _load(wanted: LaneParams, lane: str) -> SentenceTransformer:
@@ -123,20 +128,19 @@ def _save_tokenizer(model: SentenceTransformer, folder: Path) -> None:
 
 def _export(model: SentenceTransformer, width: int, folder: Path) -> None:
     example = model.tokenizer(list(_SAMPLES[:3]), padding=True, return_tensors="pt")
-    exported: Any = io.BytesIO()
     # The tracer warns of each Python branch that it bakes in. `_check` tests what that risks.
     with warnings.catch_warnings(action="ignore"):
         torch.onnx.export(
             _UnitVectors(model).eval(),
             tuple(example[name] for name in _INPUTS),
-            exported,
+            folder / GRAPH,
             input_names=list(_INPUTS),
             output_names=["vectors"],
             dynamic_axes={name: {0: "texts", 1: "tokens"} for name in _INPUTS},
             opset_version=17,
             dynamo=False,
         )
-    graph = onnx.load_from_string(exported.getvalue())
+    graph = onnx.load(folder / GRAPH)
     texts, numbers = graph.graph.output[0].type.tensor_type.shape.dim
     texts.dim_param, numbers.dim_value = "texts", width
     # Weights in a file of their own are mapped, not read: most of a word table is never touched.

@@ -126,7 +126,7 @@ def _sweeps(
     ]
     sweeps: dict[str, list[dict[str, Any]]] = {}
     for gate, value in progress(points, "Moving the gates"):
-        moved = Trial(late=replace(shipped, **{gate: value})).run(turns, "reference", quietly=True)
+        moved = map(Trial(late=replace(shipped, **{gate: value})).runner("reference"), turns)
         measured = figures(tally(turns, [result.decision.fired for result in moved]))
         point = {"value": value, "shipped": value == getattr(shipped, gate), "turns": len(turns)}
         sweeps.setdefault(gate, []).append(point | measured)

@@ -19,10 +19,8 @@ class Bootstrap:
 
     def weights(self, items: int) -> Floats:
         """Resamples by items: how often each item is drawn."""
-        drawn = np.random.default_rng(self.seed).multinomial(
-            items, np.full(items, 1 / items), self.resamples
-        )
-        return drawn.astype(float)
+        drawn = np.random.default_rng(self.seed).integers(items, size=(self.resamples, items))
+        return np.array([np.bincount(resample, minlength=items) for resample in drawn], float)
 
     def interval(self, estimates: Floats) -> list[float] | None:
         finite = estimates[np.isfinite(estimates)]
