@@ -18,7 +18,7 @@ test: repro clients
 	env pytest -n auto --dist worksteal
 
 quick: $(INSTALLED)
-	env pytest -n auto --dist worksteal -m "not built and not clients and not processes and not slow"
+	env pytest -n auto --dist worksteal -m "not built and not clients and not processes and not long and not slow"
 
 clients:
 	@if command -v npm >/dev/null; then $(MAKE) --no-print-directory $(CLIENTS); \

@@ -8,6 +8,8 @@ from support.claude import Claude
 from support.files import read_rows, write
 from support.programs import ways, ways_json
 
+pytestmark = pytest.mark.long
+
 COMMITS = "softwaredev/delivery/commits"
 
 

@@ -61,6 +61,7 @@ def test_the_reference_rule_ignores_examples_and_teach_says_so(user):
 
 @pytest.mark.parametrize("saved_as", SAVED_AS.values(), ids=SAVED_AS)
 def test_examples_are_added_to_a_file_as_people_save_it(user, saved_as):
+    user.configure()
     path = user.write_way("t/bread", BAKING).with_name("bread.examples.jsonl")
     write(path, saved_as('{"prompt": "my crust never browns"}\n'))
     ways("teach", "t/bread", BRICK)
@@ -130,6 +131,7 @@ def test_last_never_teaches_an_older_prompt(user):
 
 
 def test_a_secret_is_masked_when_taught_or_logged_and_lint_finds_one_that_was_typed(user):
+    user.configure()
     prompt, [secret] = filled_in("my sourdough loaf fails with ghp_<<alnum:36>>", seed=0)
     way = user.write_way("t/bread", BAKING, "[[t/bread]] Feed the starter the night before.")
     path = way.with_name("bread.examples.jsonl")

@@ -56,6 +56,7 @@ def test_a_way_passes_from_three_tenths_and_a_blocked_one_keeps_its_window(
     assert [event["p_yes"] for event in user.events("way_judged")] == [0.3, 0.29, 0.9]
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("engine", ENGINES[:2])
 def test_every_failure_lets_the_ways_through_after_one_try(claude, user, judge, engine):
     failures = {
@@ -112,6 +113,7 @@ def test_every_form_of_retry_after_is_honoured(claude, user, judge, header, seco
     assert datetime.fromisoformat(until).timestamp() > time.time() + 3000
 
 
+@pytest.mark.long
 @pytest.mark.parametrize(
     ("behaviour", "reason"), [(400, "HTTP 400"), (404, "404"), (503, "503"), ("stall", "in time")]
 )

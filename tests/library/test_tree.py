@@ -94,6 +94,7 @@ def test_a_file_over_the_limit_is_refused_by_name(root, name):
     assert f"{name}:1: error: not a regular file of at most 1 MB" in str(error)
 
 
+@pytest.mark.long
 def test_a_library_over_the_limit_is_refused_with_its_count(root):
     for number in range(LIBRARY_WAYS + 1):
         write(root / str(number) / "w.md", "---\npattern: a\n---\n")
