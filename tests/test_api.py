@@ -3,7 +3,7 @@ import sys
 
 import pytest
 
-from support.files import ABOUT_BAKING, BAKING, copy_bundle, write_way
+from support.files import ABOUT_BAKING, BAKING, copy_bundle, write_rows, write_way
 from support.programs import run, ways, ways_json
 from ways_runtime import Matcher, WaysError
 from ways_runtime.bundle.manifest import Manifest
@@ -57,3 +57,21 @@ def test_a_rule_for_other_features_gives_way_to_the_packages(bundle, tmp_path, m
     assert Matcher(folder).match(PROMPT).fired == Matcher(bundle).match(PROMPT).fired
     monkeypatch.setenv("WAYS_BUNDLE", str(folder))
     assert "`dvc repro` would fit a new one" in ways("status").stdout
+
+
+def test_among_ways_about_one_product_a_prompt_must_come_closer(bundle, tmp_path):
+    parts = ("login", "map", "wallet", "inbox", "camera", "calendar", "language", "printer")
+    for part in (*parts, "rating", "coupons"):
+        frontmatter = f"description: the parcel app's {part} screen\nvocabulary: {part}"
+        write_way(tmp_path / "ways", part, frontmatter)
+        write_rows(
+            tmp_path / "ways" / part / f"{part}.examples.jsonl",
+            {"prompt": f"the parcel app's {part} screen does not open"},
+            {"prompt": f"how do I use the {part} in the parcel app"},
+            {"prompt": f"where is the {part} in the parcel app"},
+        )
+    matcher = Matcher(ways=tmp_path / "ways")
+    assert matcher.match("the wallet in the parcel app does not open").fired == ["wallet"]
+    assert matcher.match("print a label").fired == ["printer"]
+    for about_none in ("my parcel is late", "how much does the parcel app cost"):
+        assert matcher.match(about_none).fired == []

@@ -84,6 +84,7 @@ class LaneFit:
         numbers = FittedNumbers(
             affinity.weights,
             affinity.rival,
+            round(max(sampler.crowding() for sampler in (ours, *held_out)), 3),
             heads,
             usual_fault,
             params.thresholds.for_the_rule,

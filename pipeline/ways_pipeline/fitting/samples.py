@@ -13,6 +13,7 @@ from ways_pipeline.libraries import LabelledLibrary
 from ways_runtime.bundle.bundle import Bundle
 from ways_runtime.embedding.cache import VectorCache
 from ways_runtime.embedding.index import Vectors
+from ways_runtime.embedding.stacks import Embedded
 from ways_runtime.embedding.vectors import Passages
 from ways_runtime.evaluation.results import acceptable
 from ways_runtime.library.labels import Turn
@@ -66,13 +67,7 @@ class Sampler:
     def samples(self, group: str, ways: Sequence[Way], turns: Sequence[Turn]) -> list[Sample]:
         """Some of this library's turns, compared with a library of those ways."""
         ids, in_play = [way.id for way in ways], InPlay(ways, range(len(ways)))
-        lane, sizes = self._bundle.lanes[self._lane], self._bundle.manifest.text
-        wanted = [example.text for way in ways for example in way.all_examples]
-        for way in ways:
-            wanted += Passages.of(way, self._lane, sizes, profile=True).texts
-        embed_ahead(cached_encoder(self._lane), wanted, f"Embedding ways on {self._lane}")
-        vectors = Vectors([lane], ways, sizes, VectorCache(paths.VECTOR_CACHE), with_examples=True)
-        embedded = vectors.of_ways(self._lane)
+        embedded = self._embedded(ways)
         samples = []
         for turn in turns:
             query, texts = self._queries[turn], self._texts[turn]
@@ -86,6 +81,18 @@ class Sampler:
             labelled = replace(turn, expect=tuple(way for way in turn.expect if way in ids))
             samples.append(Sample(group, labelled, ids, comparison, expected, teaches, sure))
         return samples
+
+    def crowding(self) -> float:
+        return float(self._embedded(self.ways).crowding.max(initial=0))
+
+    def _embedded(self, ways: Sequence[Way]) -> Embedded:
+        lane, sizes = self._bundle.lanes[self._lane], self._bundle.manifest.text
+        wanted = [example.text for way in ways for example in way.all_examples]
+        for way in ways:
+            wanted += Passages.of(way, self._lane, sizes, profile=True).texts
+        embed_ahead(cached_encoder(self._lane), wanted, f"Embedding ways on {self._lane}")
+        vectors = Vectors([lane], ways, sizes, VectorCache(paths.VECTOR_CACHE), with_examples=True)
+        return vectors.of_ways(self._lane)
 
     def with_examples(self, kept: Callable[[], int]) -> list[Way]:
         """The ways, each with as many of its examples as `kept` says."""

@@ -83,6 +83,8 @@ class FittedNumbers:
     """The weight of each similarity in the logit that a text is about a way."""
     rival: float
     """The affinity of "no way at all", which every way must compete with."""
+    usual_crowding: float
+    """The most that was seen in the libraries which `rival` was fitted on."""
     acts: Mapping[str, Head]
     """For each kind of turn."""
     usual_fault: tuple[float, ...]

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,6 +13,10 @@ from ways_runtime.sharing import shared
 
 # In a way's centre, its own text counts as much as this many examples.
 _PROFILE_WEIGHT = 3
+# Fewer ways than this may be close by chance, or be a parent and its children.
+_SMALLEST_CROWD = 10
+_ROWS_SAMPLED = 256
+_SAMPLE_BATCHES = 8
 
 
 class Stack:
@@ -37,6 +41,18 @@ class Stack:
                 products = np.maximum.reduceat(products, self._starts, axis=1)
             best[:, self._columns] = products
         return best
+
+    def crowding(self) -> float:
+        """The cosine from a typical row to the closest row of another way, or 0 among few ways."""
+        if self._matrix is None or len(self._columns) < _SMALLEST_CROWD:
+            return 0
+        sampled = slice(None, None, len(self._matrix) // _ROWS_SAMPLED + 1)
+        owners = np.repeat(np.arange(len(self.counts)), self.counts)[sampled]
+        # A few at a time, since a library may have a hundred thousand examples.
+        batches = np.array_split(self._matrix[sampled], _SAMPLE_BATCHES)
+        cosines = np.concatenate([self.cosines(batch) for batch in batches])
+        cosines[np.arange(len(owners)), owners] = np.nan
+        return float(np.median(np.nanmax(cosines, axis=1)))
 
 
 class JoinedStacks:
@@ -87,6 +103,10 @@ class _OneRoot:
         self.negatives = Stack([way.rows(fires=False) if way else None for way in ways])
         self.centres = Stack([way.centre() if way else None for way in ways])
 
+    @cached_property
+    def crowding(self) -> float:
+        return self.positives.crowding()
+
 
 class Embedded:
     """The vectors that were ready at one moment. Scans in other threads may still hold it."""
@@ -106,6 +126,14 @@ class Embedded:
         self.positives = self._joined(lambda root: root.positives)
         self.negatives = self._joined(lambda root: root.negatives)
         self.centres = self._joined(lambda root: root.centres)
+
+    @cached_property
+    def crowding(self) -> Floats:
+        """For each way that has examples, how close its root's examples lie to other ways'."""
+        by_way = np.zeros(len(self.ways))
+        for columns, root in self._roots:
+            by_way[columns] = root.crowding
+        return by_way * (self.positives.counts > 0)
 
     def _joined(self, stack_of: Callable[[_OneRoot], Stack]) -> JoinedStacks:
         stacks = [(columns, stack_of(root)) for columns, root in self._roots]

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ways_runtime.bundle.manifest import sigmoid
-from ways_runtime.bundle.numbers import Scorer
+from ways_runtime.bundle.numbers import FittedNumbers, Scorer
 from ways_runtime.embedding.encoder import MULTILINGUAL_LANES, Floats
 from ways_runtime.embedding.stacks import Embedded
 from ways_runtime.library.examples import same_words
@@ -33,6 +33,9 @@ _LOWEST_LEAD = -8
 # In a far larger library, thousands of faint claims would add up to outweigh the right way's.
 _MOST_RIVALS = 100
 _USUAL_RIVALS = 60
+_CROWDING_BY_CHANCE = 0.05
+# Examples that are closer than this to other ways' are copies, and say nothing of a subject.
+_MOST_CROWDING = 0.2
 _FAINTEST_FAULT = 0.1
 _SUREST_ACT = 0.99
 # Large enough that what a person has taught overrules whatever was fitted.
@@ -122,7 +125,25 @@ def _keywords(case: Case) -> Floats:
     return keyword
 
 
-def affinities(comparison: Comparison, weights: Mapping[str, float], rival: float) -> Floats:
+def rivals_of(comparison: Comparison, crowding: Floats, numbers: FittedNumbers) -> Floats | float:
+    """The affinity of "no way at all", for all alike or texts by ways.
+
+    Where all ways are about one product, any talk of that product comes close to several. The
+    examples show by how much, and a text that is close to several must then come that much closer.
+    """
+    excess = (crowding - numbers.usual_crowding - _CROWDING_BY_CHANCE).clip(0, _MOST_CROWDING)
+    if len(excess) < 2 or not excess.any():
+        return numbers.rival
+    closest = comparison.similarities["profile"] + comparison.similarities["closest_example"]
+    runner_up = np.sort(np.fmax(closest, 0), axis=1)[:, -2:-1]
+    in_the_crowd = np.minimum(runner_up / numbers.usual_crowding, 1) ** 2
+    rivals: Floats = numbers.rival + numbers.affinity["profile"] * excess * in_the_crowd
+    return rivals
+
+
+def affinities(
+    comparison: Comparison, weights: Mapping[str, float], rival: Floats | float
+) -> Floats:
     """Texts by ways, measured from the rival. NaN for a way that has no vector."""
     total: Floats = np.full_like(comparison.similarities["profile"], -rival)
     for name, weight in weights.items():

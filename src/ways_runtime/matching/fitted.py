@@ -15,7 +15,14 @@ from ways_runtime.library.way import Way
 from ways_runtime.matching.acts import ActReader
 from ways_runtime.matching.decide import Evidence, Thresholds
 from ways_runtime.matching.decision import Candidate
-from ways_runtime.matching.features import ADJUSTMENTS, affinities, compare, logit_parts, logits
+from ways_runtime.matching.features import (
+    ADJUSTMENTS,
+    affinities,
+    compare,
+    logit_parts,
+    logits,
+    rivals_of,
+)
 from ways_runtime.matching.in_play import InPlay
 from ways_runtime.matching.rule import Case, Rule, Weighing
 from ways_runtime.matching.turn_texts import TurnTexts
@@ -140,7 +147,9 @@ class Scored:
         self._vectors = vectors.encode(lane, texts.all)
         self._numbers = numbers
         self._comparison = compare(case, texts, self._vectors, self._embedded, lane, acts)
-        self._affinities = affinities(self._comparison, numbers.affinity, numbers.rival)
+        crowding = self._embedded.crowding[case.in_play.columns]
+        self._rivals = rivals_of(self._comparison, crowding, numbers)
+        self._affinities = affinities(self._comparison, numbers.affinity, self._rivals)
         self._parts = logit_parts(self._comparison, self._affinities, self.scorer)
         self._logits = logits(self._comparison, self._parts, self.scorer)
 
@@ -170,7 +179,7 @@ class Scored:
     @cached_property
     def _parts_without_examples(self) -> Floats:
         plain = self._comparison.without_examples()
-        affinity = affinities(plain, self._numbers.affinity, self._numbers.rival)
+        affinity = affinities(plain, self._numbers.affinity, self._rivals)
         return logit_parts(plain, affinity, self.scorer)
 
     def _closest_example(self, way: int, text: int) -> dict[str, object] | None:
