@@ -130,5 +130,8 @@ class Situation:
         return layer in self.entered or layer in self.project.layers
 
     def _is_project(self, path: str) -> bool:
-        named = Path(os.path.realpath(os.path.expanduser(path)))
-        return self.project is not None and named in self.project.names()
+        named = os.path.expanduser(path)
+        # This runs on every call, and resolving a path takes far longer than finding it absent.
+        if self.project is None or not os.path.exists(named):
+            return False
+        return Path(os.path.realpath(named)) in self.project.names()
