@@ -52,6 +52,7 @@ def test_the_summary_tells_a_better_way_from_a_broken_one_and_from_a_new_thresho
     improved = summary()
     assert "Ways changed: bikes" in improved
     assert f"| better | {CLUNKING} | bikes |" in improved
+    assert "Golden prompts that fire bikes: 2 of 3 → 3 of 3" in improved
     assert "refused" not in improved
 
     write(team.ways / "bikes/bikes.md", "---\ndescription: tax\nvocabulary: vat\n---\nFile it.")

@@ -3,7 +3,7 @@
 import csv
 import json
 import subprocess
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -20,7 +20,7 @@ from ways_runtime.library.labels import Turn
 from ways_runtime.problems import WaysError
 from ways_runtime.text.safe import one_line, plain, table
 
-Row = Mapping[str, str]
+Row = dict[str, str]
 
 _MOST_FLIPS = 40
 _TEXT_CHARS = 90
@@ -57,12 +57,18 @@ def _edits(commit: str) -> Iterator[str]:
         {row["way"]: row for row in _rows(text)}
         for text in (_at(commit, paths.WAYS_LISTED), paths.WAYS_LISTED.read_text(encoding="utf-8"))
     )
+    was, now = ({way: row.pop("goldens", "") for way, row in rows.items()} for rows in (old, new))
     edits = {
         "added": new.keys() - old.keys(),
         "removed": old.keys() - new.keys(),
         "changed": {way for way in old.keys() & new.keys() if old[way].items() - new[way].items()},
     }
     lines = [f"Ways {what}: {', '.join(sorted(ways))}" for what, ways in edits.items() if ways]
+    lines += [
+        f"Golden prompts that fire {way}: {was[way]} → {fired}"
+        for way, fired in now.items()
+        if was.get(way) not in (None, "", fired)
+    ]
     for path, what in ((paths.PARAMS, "Parameter"), (paths.METRICS, "Figure")):
         before, after = (
             dict(_flattened(yaml.safe_load(text) or {}, ""))

@@ -8,6 +8,7 @@ from typing import Any
 from ways_pipeline import paths
 from ways_pipeline.report.markup import write_tsv
 from ways_runtime.bundle.manifest import file_hash
+from ways_runtime.evaluation.goldens import WayScore
 from ways_runtime.library.labels import Probe
 from ways_runtime.library.way import Way
 from ways_runtime.registry import RULES
@@ -18,7 +19,8 @@ _HASH_DIGITS = 10
 _TEXT_CHARS = 160
 
 
-def write_ways(ways: Sequence[Way], probes: Sequence[Probe]) -> None:
+def write_ways(ways: Sequence[Way], probes: Sequence[Probe], scores: Sequence[WayScore]) -> None:
+    goldens = {score.way: score.goldens_fired for score in scores}
     counts = Counter((probe.way, probe.label) for probe in probes)
     header = "way triggers scope refire characters locales positives negatives aliases body"
     rows = (
@@ -38,10 +40,11 @@ def write_ways(ways: Sequence[Way], probes: Sequence[Probe]) -> None:
                 f"{name}:{file_hash(way.source.parent / name)[:_HASH_DIGITS]}"
                 for name in way.scripts
             ),
+            goldens[way.id],
         )
         for way in ways
     )
-    write_tsv(paths.WAYS_LISTED, [*header.split(), "examples", "scripts"], rows)
+    write_tsv(paths.WAYS_LISTED, [*header.split(), "examples", "scripts", "goldens"], rows)
 
 
 def write_decisions(decisions: Sequence[Mapping[str, Any]]) -> None:

@@ -64,7 +64,7 @@ def run(params: Params) -> None:
         *(lane_details(n, params) for n in params.lanes),
     )
     _write(paths.DETAILS / "fit.md", fit_details(rule, sections))
-    listings.write_ways(bundle.tree.ways, probes)
+    listings.write_ways(bundle.tree.ways, probes, scores)
     listings.write_decisions(tables.read_table(paths.DECISIONS))
     write_json(paths.VERDICTS, {"default_rule": evaluation["default_rule"], "verdicts": judged})
     _write_metrics(evaluation, sections, params)

@@ -38,10 +38,13 @@ class WayScore:
     def is_under(self, floor: float) -> bool:
         return self.fired < floor * self.goldens
 
+    @property
+    def goldens_fired(self) -> str:
+        return f"{self.fired} of {self.goldens}" if self.goldens else "none"
+
     def row(self) -> tuple[object, ...]:
-        goldens = f"{self.fired} of {self.goldens}" if self.goldens else "none"
         wrong = (self.on_others, self.on_quiet, self.taken_by or "")
-        return (self.way, goldens, *wrong, self.examples, self.characters)
+        return (self.way, self.goldens_fired, *wrong, self.examples, self.characters)
 
 
 @dataclass(frozen=True)
