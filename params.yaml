@@ -126,7 +126,7 @@ locale_audit:
 gate:
   auc_floor: 0.70
   # The share of its own golden prompts that each way must fire on, under the default rule.
-  way_floor: 0.4
+  way_floor: 0.6
   # On the validation turns. Leave out a figure to set it no floor.
   floors:
     reference: {recall: 0.45, precision: 0.30, f1: 0.38, quiet: 0.70}

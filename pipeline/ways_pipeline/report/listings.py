@@ -40,7 +40,7 @@ def write_ways(ways: Sequence[Way], probes: Sequence[Probe], scores: Sequence[Wa
                 f"{name}:{file_hash(way.source.parent / name)[:_HASH_DIGITS]}"
                 for name in way.scripts
             ),
-            goldens[way.id],
+            goldens.get(way.id, "none"),
         )
         for way in ways
     )

@@ -96,7 +96,10 @@ def _ways_in_trouble(scores: Sequence[goldens.WayScore], most: int) -> Iterator[
     if not troubled:
         yield f"None fires on only {_TROUBLE_SHARE:.0%} of its golden prompts, or fewer."
         return
-    yield f"{len(troubled)} miss many of their golden prompts. Worst first; `ways check` says why."
+    yield (
+        f"Ways that miss many of their golden prompts: {len(troubled)}. "
+        "The worst come first, and `ways check` says why."
+    )
     yield table(goldens.HEADER, (score.row() for score in troubled[:most]))
 
 
