@@ -53,8 +53,14 @@ def settings_files(places: Places, project: Project) -> list[Path]:
 
 
 def layered_settings(
-    places: Places, project: Project, bundle: Bundle | None, problems: Problems
+    places: Places,
+    project: Project,
+    bundle: Bundle | None,
+    problems: Problems,
+    *,
+    in_checkout: Path | None = None,
 ) -> Settings:
+    """`in_checkout` holds another version of the project's files."""
     settings = Settings()
     if bundle:
         defaults = Document(bundle.folder / MANIFEST, bundle.manifest.runtime)
@@ -65,7 +71,7 @@ def layered_settings(
     user_switched_off = not settings.enabled and settings.sources["enabled"]
     for layer in project.layers:
         name = os.path.join(layer, PROJECT_SETTINGS)
-        checkout = project.checkout_with(name)
+        checkout = in_checkout or project.checkout_with(name)
         if os.path.lexists(checkout / name):
             settings = _with_file(settings, checkout / name, checkout, problems)
     for file in filter(os.path.lexists, project.settings_above()):

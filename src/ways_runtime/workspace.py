@@ -87,6 +87,8 @@ class Workspace:
 
     def idle_switches(self) -> Iterator[str]:
         """The switches that name no way, which are most likely typos."""
+        if self.bundle_error:
+            return  # They may well name the missing bundle's ways.
         ids = {way.id.casefold() for way in (*self.library.ways, *self.library.sections)}
         ids |= {section.partition("#")[0] for section in ids}
         parents = {parent for way in ids for parent in ancestors(way)}
@@ -246,10 +248,14 @@ def open_workspace(
     )
 
 
-def _document_reader(project: Project, settings: Settings) -> DocumentReader:
-    globs = settings.docs
+def document_globs(settings: Settings) -> tuple[str, ...]:
     if "copilot" in settings.read:
-        globs += (f"!{COPILOT_FILE}",)  # It arrives whole, as a rule.
+        return (*settings.docs, f"!{COPILOT_FILE}")  # It arrives whole, as a rule.
+    return settings.docs
+
+
+def _document_reader(project: Project, settings: Settings) -> DocumentReader:
+    globs = document_globs(settings)
     return shared((DocumentReader, project.top, globs), partial(DocumentReader, project.top, globs))
 
 

@@ -66,7 +66,9 @@ def test_unmute_says_when_the_project_keeps_a_way_off(user):
     assert "add --project" in ways("unmute", "commits", status=1).output
 
 
-@pytest.mark.parametrize("what", ["testing.md", "snapshots", "documents/docs/*"])
+@pytest.mark.parametrize(
+    "what", ["testing.md", "./docs/testing.md", "snapshots", "documents/docs/*"]
+)
 def test_a_section_or_its_document_can_be_muted(user, what):
     write_repository(user.project)
     assert SNAPSHOTS in ways_json("match", ABOUT_SNAPSHOTS)["fired"]
@@ -89,6 +91,20 @@ def test_muting_a_family_again_covers_the_one_that_was_unmuted():
     for arguments in (["mute", "git/*"], ["unmute", "commits"], ["mute", "git/*"]):
         ways(*arguments)
     assert all(row["muted"] for row in ways_json("list", "git/"))
+
+
+def test_muting_and_unmuting_a_family_keeps_the_mutes_that_were_there(user):
+    settings = write(user.home / "config.yaml", "ways:\n  git/commits: false # we have our own\n")
+    before = settings.read_text()
+    for family in ("git/*", "*"):
+        ways("mute", family)
+        assert "stay off: git/commits" in ways("unmute", family).stdout
+        assert settings.read_text() == before
+
+
+def test_muting_a_parent_or_a_folder_names_the_form_that_covers_all():
+    assert "ways mute 'code/testing/*'" in ways("mute", "code/testing").stdout
+    assert "or all as 'ops/*'" in ways("mute", "ops", status=1).stderr
 
 
 def test_a_long_id_in_a_notice_is_one_that_show_takes(user):

@@ -2,6 +2,7 @@
 
 import pytest
 
+from support.documents import ABOUT_SNAPSHOTS, SNAPSHOTS, write_repository
 from support.files import ABOUT_BAKING, BAKING, BAKING_BODY, write, write_rows, write_way
 from support.programs import run, ways, ways_json
 
@@ -78,6 +79,36 @@ def test_diff_shows_what_an_edit_changes_as_plain_text(library):
     assert changed["characters"]["after"] - changed["characters"]["before"] == len("Be polite.")
     assert r"say &lt;b&gt;hello&lt;/b&gt; \| wave" in ways("diff", "--markdown").stdout
     assert "cannot find `nowhere`" in ways("diff", "nowhere", status=1).stderr
+
+
+@pytest.fixture
+def committed_project(bundle, user):
+    write_repository(user.project)
+    bread = write_way(user.project_ways, "bread", BAKING, BAKING_BODY)
+    write_rows(bread.with_name("bread.golden.jsonl"), {"prompt": ABOUT_BAKING})
+    turn = {"prompt": ABOUT_SNAPSHOTS, "expect": [], "split": "test"}
+    write_rows(user.project_ways / "turns.jsonl", turn)
+    for command in (["add", "."], ["commit", "--message", "First"]):
+        run(*GIT, *command)
+    return user.project
+
+
+def test_diff_sees_the_projects_settings_and_documents_as_they_were(committed_project):
+    def lost():
+        return [way for decision in ways_json("diff")["decisions"] for way in decision["lost"]]
+
+    write(committed_project / "docs/new.md", "# Lunch\n\nThe canteen opens at noon on weekdays.")
+    assert lost() == []
+    ways("mute", "bread", "--project")
+    assert lost() == ["bread"]
+    (committed_project / "docs/testing.md").unlink()
+    assert sorted(lost()) == ["bread", SNAPSHOTS]
+
+
+def test_a_muted_way_fails_no_check_and_is_not_listed_as_a_document(committed_project):
+    ways("mute", "bread")
+    assert "muted, and so not tested: bread" in ways("check").stdout
+    assert not ways_json("status")["documents"]["left_out"]
 
 
 def test_in_a_repository_match_uses_the_ways_on_disk(library, bundle, monkeypatch):

@@ -9,6 +9,7 @@ from support.files import SAVED_AS, write
 from support.programs import ways, ways_json
 from ways_runtime.library.documents.sections import sections_of
 from ways_runtime.library.way import Root
+from ways_runtime.matching.sections import best_sentence
 
 PROSE = "These are some words of guidance."
 
@@ -106,3 +107,11 @@ def test_copies_of_a_text_are_one_section(found, user):
 def test_documents_can_be_switched_off(found, user):
     write(user.home / "config.yaml", "read: [skills]")
     assert found()["files"] == []
+
+
+def test_a_pointers_sentence_loses_emphasis_and_keeps_every_path(tmp_path):
+    text = "# Tests\n\n**Never** edit `tests/__golden__`, `billing/**/*.py` or shop/__init__.py."
+    [section] = sections_of(text, "a.md", Root("project", tmp_path))
+    assert best_sentence(section, "golden") == (
+        "Never edit `tests/__golden__`, `billing/**/*.py` or shop/__init__.py."
+    )

@@ -97,7 +97,7 @@ def _print(found: Mapping[str, Any]) -> None:
             print_table(*_table(found[name]))
             say(_how_many_more(found[name]))
     say(f"Never fired ({len(found['never_fired'])})", bold=True)
-    say(", ".join(found["never_fired"]) or "Every way has fired.")
+    say(", ".join(found["never_fired"]) or "No way that is on.")
     say("\nNext steps", bold=True)
     for place, step in enumerate(found["next_steps"], 1):
         say(f"{place}. {step['command']}  # {step['why']}")
@@ -107,7 +107,7 @@ def _print_markdown(found: Mapping[str, Any]) -> None:
     blocks = ["## What the guidance cost and did", _headline(found)]
     for name in filter(found.get, _SHAREABLE):
         blocks += [f"### {_TABLES[name]}", table(*_table(found[name])), _how_many_more(found[name])]
-    blocks += ["### Never fired", plain(", ".join(found["never_fired"])) or "Every way has fired."]
+    blocks += ["### Never fired", plain(", ".join(found["never_fired"])) or "No way that is on."]
     steps = ((step["why"], step["command"]) for step in found["next_steps"])
     blocks += ["### Next steps", table(["why", "command"], steps)]
     click.echo("\n\n".join(block.strip() for block in blocks if block))

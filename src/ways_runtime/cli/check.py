@@ -42,9 +42,14 @@ def check(folder: Path | None, rule: str | None, as_json: bool) -> None:
         problems.error(Location(run.root.folder), "there are no ways here", "run `ways new ID`")
     check_names([*golden, *pins], WayNames(in_play.by_id), problems)
     floor = _floor(run, problems)
+    run.announce()
 
+    # The gate would refuse such a way, but elsewhere a mute is no fault of the way's.
+    may_be_muted = [] if run.is_repository else library.ways
+    muted = [way.id for way in may_be_muted if not run.settings.switched_on(way.id)]
+    golden = [turn for turn in golden if not set(turn.expect).intersection(muted)]
     results = run.run(in_play, [*golden, *pins])
-    scores = goldens.score_ways(library.ways, results)
+    scores = goldens.score_ways([way for way in library.ways if way.id not in muted], results)
     failures = goldens.failures(library.ways, results)
     broken_pins = [pin for result in results for pin in result.broken_pins]
     under = [score.way for score in scores if score.is_under(floor)]
@@ -62,6 +67,7 @@ def check(folder: Path | None, rule: str | None, as_json: bool) -> None:
                 "under_floor": under,
                 "not_quiet": not_quiet,
                 "without_goldens": untested,
+                "muted": muted,
                 "broken_pins": broken_pins,
                 "problems": list(map(problem_as_json, problems)),
             }
@@ -69,8 +75,10 @@ def check(folder: Path | None, rule: str | None, as_json: bool) -> None:
     else:
         print_table(goldens.HEADER, (score.row() for score in scores))
         _print_failures(failures)
-        for line in (*problems, *broken_pins):
-            say(str(line))
+        for line in dict.fromkeys(map(str, (*problems, *broken_pins))):
+            say(line)
+        if muted:
+            say(f"warning: muted, and so not tested: {', '.join(muted)}")
         if untested:
             say(f"warning: no golden prompt tests {', '.join(untested)}; add a NAME.golden.jsonl")
         for way in under:

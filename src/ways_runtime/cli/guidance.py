@@ -161,6 +161,10 @@ def mute(written: str, for_project: bool) -> None:
     """Switch guidance off. ID may be a whole document, or end in /* for all below it."""
     workspace = _workspace_with(written)
     switch, file = _names(workspace).meant(written), _settings_file(workspace, for_project)
+    for narrower in _narrower(file, switch, workspace):
+        if _is_on(narrower, workspace):
+            _set(file, narrower, None, workspace)
+            say(f"Removed the switch that kept {narrower} on.")
     _set(file, switch, False, workspace)
     if _is_on(switch, workspace):
         source = workspace.settings.sources["ways"]
@@ -168,6 +172,8 @@ def mute(written: str, for_project: bool) -> None:
     events.log_by_hand(workspace.places, workspace.project, "way_muted", switch)
     undo = f"ways unmute {shlex.quote(switch)}{' --project' * for_project}"
     say(f"Muted {switch} in {file}. `{undo}` undoes that.")
+    if any(way.id.startswith(f"{switch}/") for way in workspace.scanner.ways):
+        say(f"The ways below it stay on; `ways mute {shlex.quote(f'{switch}/*')}` covers those.")
 
 
 @click.command()
@@ -180,6 +186,12 @@ def unmute(written: str, for_project: bool) -> None:
     is_set = written.casefold() in workspace.settings.ways
     switch = written if is_set else _names(workspace).meant(written)
     file = _settings_file(workspace, for_project)
+    # Undoing a mute brings back what was there before. With none to undo, its parts are meant.
+    if _is_on(switch, workspace):
+        for narrower in _narrower(file, switch, workspace):
+            if not _is_on(narrower, workspace):
+                _set(file, narrower, None, workspace)
+                say(f"Removed the mute of {narrower}.")
     _set(file, switch, None, workspace)
     if not _is_on(switch, workspace):
         _set(file, switch, True, workspace)
@@ -187,19 +199,26 @@ def unmute(written: str, for_project: bool) -> None:
         _set(file, switch, None, workspace)
         raise WaysError(f"{switch} is still off, {_why_still_off(switch, workspace.settings)}")
     say(f"{switch} is on.")
+    muted = [way for way in _narrower(file, switch, workspace) if not _is_on(way, workspace)]
+    if muted:
+        say(f"These have mutes of their own, and stay off: {', '.join(muted)}")
 
 
 def _set(file: Path, switch: str, is_on: bool | None, workspace: Workspace) -> None:
-    """Narrower switches in the file would win over this one, so they go."""
-    here = ""
-    if switch.startswith(ID_PREFIX) and file == workspace.places.config_file:
-        here = in_one_project("", workspace.project)
+    set_switch(file, switch + _only_here(file, switch, workspace), is_on)
+
+
+def _narrower(file: Path, switch: str, workspace: Workspace) -> list[str]:
+    """The file's switches for a part of this one. They win over it."""
+    here = _only_here(file, switch, workspace).casefold()
     below = (switch[:-1] if switch.endswith("*") else f"{switch}#").casefold()
-    for other in switches_in(file):
-        is_narrower = other.startswith(below) and other.endswith(here.casefold())
-        if is_narrower and other != f"{switch}{here}".casefold():
-            set_switch(file, other, None)
-    set_switch(file, f"{switch}{here}", is_on)
+    found = (other.removesuffix(here) for other in switches_in(file) if other.endswith(here))
+    return [other for other in found if other.startswith(below) and other != switch.casefold()]
+
+
+def _only_here(file: Path, switch: str, workspace: Workspace) -> str:
+    is_users = switch.startswith(ID_PREFIX) and file == workspace.places.config_file
+    return in_one_project("", workspace.project) if is_users else ""
 
 
 def _why_still_off(switch: str, settings: Settings) -> str:

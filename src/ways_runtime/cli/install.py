@@ -188,7 +188,7 @@ def uninstall(names: Sequence[str], for_project: bool, dry_run: bool) -> None:
     removed = [f"the hooks from {hooks.file}" for hooks in leaving.values() if hooks.command]
     is_last = set(hosts.may_have_hooks(site)) <= leaving.keys()
     if is_last and link.is_symlink():
-        removed.append(str(link))
+        removed.append(f"the bundle at {link}")
     if not dry_run:
         for name in leaving:
             own_command.uninstall(host_named(name), site)
@@ -197,7 +197,7 @@ def uninstall(names: Sequence[str], for_project: bool, dry_run: bool) -> None:
         if is_last:
             bundles.remove(places, link)
     if removed:
-        say(f"{'Would remove' if dry_run else 'Removed'} {' and '.join(removed)}.")
+        say(f"{'Would remove' if dry_run else 'Removed'} {', and '.join(removed)}.")
         say(f"Your settings, your ways and the event log in {places.state} stay.")
     else:
         say(f"Nothing is installed {'in this project' if for_project else 'for this user'}.")

@@ -13,10 +13,12 @@ from ways_runtime.cli.output import say
 from ways_runtime.embedding.cache import VectorCache
 from ways_runtime.evaluation.results import Result, run_turn
 from ways_runtime.install.completion import cached_starter
+from ways_runtime.library.documents.reader import Documents
 from ways_runtime.library.labels import Turn, WayNames, read_turns
 from ways_runtime.library.library import Library
 from ways_runtime.library.tree import Tree
 from ways_runtime.library.way import EXAMPLES, GOLDEN, GOLDEN_NONE, LOCALES, Root
+from ways_runtime.matching.rule import choose_rule
 from ways_runtime.matching.scanner import Scanner
 from ways_runtime.places import Places
 from ways_runtime.problems import Problems, WaysError
@@ -65,11 +67,11 @@ class LibraryRun:
     def is_repository(self) -> bool:
         return _is_repository(self.root.folder)
 
-    def library_with(self, tree: Tree) -> Library:
-        """All that is in play, with this version of the folder."""
+    def library_with(self, tree: Tree, documents: Documents | None = None) -> Library:
+        """All that is in play, with this version of the folder, and of the documents if given."""
         now = self.workspace.library
         trees = [tree if other.root == self.root else other for other in now.trees]
-        return Library.of(trees, self.settings.refire_presets, now.documents)
+        return Library.of(trees, self.settings.refire_presets, documents or now.documents)
 
     def labelled_turns(self, library: Library, problems: Problems) -> list[Turn]:
         """Those at the top of the folder and, for a repository or a project, in data/probes."""
@@ -94,8 +96,11 @@ class LibraryRun:
             if fault.way is None:
                 raise WaysError(fault.message)
             say(str(fault), aside=True)
-        say(f"By the {scanner.rule_name} rule of bundle {self.bundle.manifest.id}", aside=True)
         return results
+
+    def announce(self) -> None:
+        rule, _ = choose_rule(self.settings, self.bundle)
+        say(f"By the {rule} rule of bundle {self.bundle.manifest.id}", aside=True)
 
 
 def _is_repository(folder: Path) -> bool:

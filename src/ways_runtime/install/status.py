@@ -102,11 +102,13 @@ def gather_status(environment: Mapping[str, str]) -> Json:
 
 
 def _documents(workspace: Workspace) -> Json:
-    documents = workspace.library.documents
+    documents, top = workspace.library.documents, workspace.project.top
+    read_as_ways = {way.source for tree in workspace.library.trees for way in tree.ways}
+    left_out = (item for item in documents.left_out.items() if top / item[0] not in read_as_ways)
     return {
         "files": list(documents.files),
         "sections": len(documents.sections),
-        "left_out": dict(sorted(documents.left_out.items())),
+        "left_out": dict(sorted(left_out)),
     }
 
 

@@ -101,7 +101,7 @@ class WayNames:
         way = self.spelled(written)
         if way in self._ids:
             return way
-        part = fold_name(way)
+        part = fold_name(way).removeprefix("./")
         ids = {k: v for k, v in self._by_folded.items() if k.endswith("*") == part.endswith("*")}
         by_end = [name for name in ids if name.endswith((f"/{part}", f"#{part}"))]
         # A short name is a way's before it is that of some heading in a document.
@@ -112,7 +112,8 @@ class WayNames:
             return fitting[0]
         if fitting:
             listed = ", ".join(fitting[:_MOST_SUGGESTED]) + ", …" * (len(fitting) > _MOST_SUGGESTED)
-            raise InvalidError(f"`{way}` fits {len(fitting)} ids", f"name one of {listed}")
+            family = f", or all as '{way}/*'" * (f"{way}/*" in self._ids)
+            raise InvalidError(f"`{way}` fits {len(fitting)} ids", f"name one of {listed}{family}")
         by_last_part = {re.split("[/#]", name)[-1]: ids[name] for name in ids}
         close = (
             ids.get(nearest(part, ids) or ""),

@@ -45,7 +45,8 @@ _TAUGHT_WEIGHT = 20
 # A short request may pass for steering, but not if a section fits it this well.
 _BEYOND_DOUBT_LOGIT = 1.0
 _PROMPTS_KEPT = 32
-_EMPHASIS = re.compile(r"\*\*|__|^\d+\. ")
+# Code is matched first, so that its own stars and underscores stay.
+_MARKUP = re.compile(r"(`[^`]*`)|\*\*(?=[\w`])|(?<=[\w.:!?`])\*\*|^\d+\. ")
 
 
 class SectionRanker:
@@ -195,7 +196,8 @@ def best_sentence(section: Section, text: str) -> str:
     """The one that shares most words with the text, and of those the first."""
     wanted = set(code_terms(text))
     pieces = (without_links(prose(block)) for block in section.blocks)
-    found = [" ".join(_EMPHASIS.sub("", s).split()) for piece in pieces for s in sentences(piece)]
+    plain = (_MARKUP.sub(r"\1", sentence) for piece in pieces for sentence in sentences(piece))
+    found = [" ".join(sentence.split()) for sentence in plain]
     return max(
         found, key=lambda sentence: len(wanted.intersection(code_terms(sentence))), default=""
     )
