@@ -18,7 +18,7 @@ from ways_runtime.limits import FILE_BYTES
 from ways_runtime.places import Places
 from ways_runtime.problems import Location, Problem, Problems, nearest
 from ways_runtime.project import PROJECT_SETTINGS, Project
-from ways_runtime.settings import Settings
+from ways_runtime.settings import KEYS, Settings
 
 _TYPO_LIKENESS = 0.74
 _IN_PROJECT = " in /"
@@ -49,7 +49,13 @@ _RETENTION = _Guard(
 def settings_files(places: Places, project: Project) -> list[Path]:
     """Every file whose change can change the settings."""
     of_project = (project.top / layer / PROJECT_SETTINGS for layer in project.layers)
-    return [places.config_file, *of_project, *project.settings_above()]
+    own = (spelling for file in (places.config_file, *of_project) for spelling in _spellings(file))
+    return [*own, *project.settings_above()]
+
+
+def _spellings(file: Path) -> tuple[Path, Path]:
+    """People write either ending. The one that `ways mute` writes comes last, and wins."""
+    return file.with_suffix(".yml"), file
 
 
 def layered_settings(
@@ -65,20 +71,20 @@ def layered_settings(
     if bundle:
         defaults = Document(bundle.folder / MANIFEST, bundle.manifest.runtime)
         settings = settings.overlaid(defaults, problems)
-    if os.path.lexists(places.config_file):
-        settings = _with_file(settings, places.config_file, None, problems)
-        settings = replace(settings, ways=_switches_here(settings.ways, project))
+    for file in filter(os.path.lexists, _spellings(places.config_file)):
+        settings = _with_file(settings, file, None, problems)
+    settings = replace(settings, ways=_switches_here(settings.ways, project))
     user_switched_off = not settings.enabled and settings.sources["enabled"]
     for layer in project.layers:
         name = os.path.join(layer, PROJECT_SETTINGS)
         checkout = in_checkout or project.checkout_with(name)
-        if os.path.lexists(checkout / name):
-            settings = _with_file(settings, checkout / name, checkout, problems)
+        for file in filter(os.path.lexists, _spellings(checkout / name)):
+            settings = _with_file(settings, file, checkout, problems)
     for file in filter(os.path.lexists, project.settings_above()):
         above = _with_file(Settings(), file, file.parents[1], Problems())
         if settings.store_prompts and not above.store_prompts:
             settings = settings.with_value("store_prompts", False, above.sources["store_prompts"])
-    if user_switched_off and user_switched_off.startswith(str(places.config_file)):
+    if user_switched_off and user_switched_off.startswith(str(places.config_file.with_suffix(""))):
         return settings.with_value("enabled", False, user_switched_off)
     return settings
 
@@ -104,6 +110,7 @@ def _with_file(
     else:
         document = read_yaml(file, found, FILE_BYTES)
     settings = settings.overlaid(document, found, by_user=checkout is None)
+    found += _switches_that_are_settings(document)
     problems += found
     guards: Sequence[_Guard] = [_STORAGE] if checkout else [_JUDGE, _STORAGE, _RETENTION]
     for guard in guards:
@@ -113,6 +120,17 @@ def _with_file(
             settings = settings.with_value(guard.key, guard.careful_value, f"a slip at {slip.at}")
             settings = replace(settings, doubts={**settings.doubts, guard.key: doubt})
     return settings
+
+
+def _switches_that_are_settings(document: Document) -> Problems:
+    """A setting that is indented under `ways` would pass for the id of a way."""
+    found = Problems()
+    for key in document.lines:
+        section, _, name = key.lower().partition(".")
+        if section == "ways" and name in KEYS and "_" in name:
+            cause = f"`{name}` is under `ways`, where it has no effect"
+            found.warn("misplaced setting", document.at(key), cause, "remove its indent")
+    return found
 
 
 def _may_concern(guard: _Guard, slip: Problem, document: Document) -> bool:

@@ -30,6 +30,14 @@ def test_a_new_way_lints_clean_in_the_nearest_root_and_is_never_written_over(use
     assert "cannot be" in ways("new", "../up", status=1).stderr
 
 
+def test_a_new_way_is_not_written_through_a_link_that_leaves_the_project(user, tmp_path):
+    (tmp_path / "elsewhere").mkdir()
+    user.project_ways.parent.mkdir()
+    user.project_ways.symlink_to(tmp_path / "elsewhere")
+    assert "links outside the project" in ways("new", "team/x", status=1).stderr
+    assert not any((tmp_path / "elsewhere").iterdir())
+
+
 def test_check_warns_of_a_way_with_no_goldens_and_fails_one_that_misses_them(library):
     assert "no golden prompt tests bikes" in ways("check").stdout
     write_rows(library / "bikes/bikes.golden.jsonl", {"prompt": "bake me a sourdough loaf"})

@@ -118,6 +118,7 @@ def test_a_misspelt_key_in_a_batch_is_named(bundle, tmp_path):
         "store_prompts: flase",
         "store_prompts:",
         "privacy: {store_prompts: false}",
+        "ways:\n  t/*: true\n  store_prompts: false",
         "store_prompts: false\nstore_prompts: true",
     ],
 )
@@ -174,3 +175,11 @@ def test_a_secret_that_a_macro_prints_reaches_the_agent_and_not_the_store(claude
     write(way.with_name("macro.sh"), f"echo TOKEN={BODY}")
     assert BODY in claude.prompt("alpha").context
     assert BODY.encode() not in stored(user)
+
+
+@pytest.mark.parametrize("file", ["home/config.yml", "project/.claude/ways.yml"])
+def test_a_settings_file_may_end_in_yml(claude, user, tmp_path, file):
+    user.write_way("t/zebra", "pattern: zebra\npattern_strict: true")
+    write(tmp_path / file, "store_prompts: false")
+    assert claude.prompt("a private zebra crossing").ways == ["t/zebra"]
+    assert b"private" not in stored(user)

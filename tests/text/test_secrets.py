@@ -22,12 +22,19 @@ SHAPES |= {
         *("try <<alnum:40>> instead", "try <<hex:48>> instead", "try <<base64:44>> instead"),
         *("**Password:** <<weak>>", "the password is: <<weak>>", 'password: str = "<<word>>"'),
         *('env["API_KEY"] = "<<word>>"', 'secret     = "<<word>>"', "STRIPE_KEY=<<alnum:35>>"),
+        *('{"name":"DB_PASSWORD","value":"<<word>>"}', '<p name="password"><<word>></p>'),
+        *("<password><![CDATA[<<word>>]]></password>", "- value: <<word>>\n  name: DB_PASSWORD"),
+        '{"ParameterKey": "DBPassword", "ParameterValue": "<<word>>"}',
+        *('variable "db_password" {\n  default = "<<word>>"\n}', 'ds.setPassword("<<word>>")'),
+        *("gh secret set DB_PASSWORD --body <<word>>", "get(url, auth=('bob', '<<word>>'))"),
+        *("DB_PASSWORD=my <<phrase>>", 'HTTPBasicAuth("bob", "<<word>>")'),
         *('{\\"password\\":\t\\"a,<<word>>\\"}', '{"client_secret": "<<phrase>>"}'),
     )
 }
 ORDINARY = [row["text"] for row in read_rows(Path(__file__).with_name("not_secrets.jsonl"))]
 ORDINARY += [
     "password: reset flow is broken",
+    'getToken("billing") and checkPassword("the label") both return None',
     "if password == other: use sk-learn or task-management-for-large-teams",
     "git checkout 9fceb02d0ae598e95dc970b74767f19372d61af8",
     "https://example.com:8080/a/b@2x.png with TOKEN=$FROM_THE_SHELL",

@@ -158,7 +158,8 @@ def _describe_own_guidance(workspace: Workspace) -> None:
         say(f"Found {len(documents.files)} document(s) in this project; `ways list` shows them.")
     unread = unread_files(workspace)
     if unread:
-        say(how_to_read(unread, workspace.settings.read, workspace.places.config_file))
+        file = workspace.settings.sources.get("read", workspace.places.config_file)
+        say(how_to_read(unread, workspace.settings.read, file))
 
 
 def _describe(bundle: Bundle, link: Path) -> None:

@@ -9,6 +9,7 @@ import click
 from ways_runtime import repository
 from ways_runtime.cli.opening import nearest_library
 from ways_runtime.cli.output import confirm, say, yes_option
+from ways_runtime.hosts.their_files import in_project
 from ways_runtime.library.walk import is_passed_over
 from ways_runtime.library.way import EXAMPLES, GOLDEN, Way
 from ways_runtime.places import Places
@@ -55,6 +56,10 @@ def new(
     ):
         raise WaysError(f"`{way_id}` cannot be a way's id; write one like `billing/invoices`")
     folder, name = _root(for_user).joinpath(*segments), segments[-1]
+    if not (for_user or repository.WAYS.is_dir()):
+        top = current_project(os.environ).top
+        for suffix in (".md", EXAMPLES, GOLDEN):
+            in_project(top, str(folder.relative_to(top) / f"{name}{suffix}"))
     if any(folder.glob("*.md")):
         raise WaysError(f"{folder} already holds a way; edit that, or choose another id")
 

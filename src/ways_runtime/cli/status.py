@@ -55,7 +55,9 @@ def _print(found: Json, show_all: bool) -> None:
     if not show_all:
         say("Settings that are not listed are at their defaults; --all lists them.")
     if found["not_read"]:
-        say(how_to_read(found["not_read"], found["settings"]["read"]["value"], found["config"]))
+        read = found["settings"]["read"]
+        file = found["config"] if read["source"] == "default" else read["source"]
+        say(how_to_read(found["not_read"], read["value"], file))
     print_switch(found["agent_ways"])
 
 
@@ -77,7 +79,8 @@ def _summary(found: Json) -> Iterator[tuple[str, str]]:
     running = f"running, pid {', '.join(map(str, pids))}"
     yield "resident", running if pids else "not running; a hook call starts it"
     if gate["mode"] == "off":
-        yield "gate", f"off; it needs {gate['key_file']}, and a `gate.mode` other than off"
+        needs = f"{gate['key_file']} or `gate.engine: claude`"
+        yield "gate", f"off; it needs {needs}, and a `gate.mode` other than off"
     else:
         yield "gate", f"{gate['mode']}, asking {gate['model']} at {gate['url']}"
     yield "store", found["store"]

@@ -76,8 +76,10 @@ _ABOUT_A_SECRET = re.compile(
 )
 _AFTER_A_NAME = re.compile(
     r"""
-      (?P<paired> ["']?,?\s{1,40}+["']?value["']?\ ?[:=]\ ? )
-    | (?P<tagged> >[ \t]{0,8}+ (?=[^<\n]{1,200}+</) )
+      (?P<paired> ["']?(?:,|\s{0,8}+\{|(?=\s))\s{0,40}+["']?(?:(?:Parameter)?[Vv]alue|default)["']?
+        \ {0,40}+[:=]\ ? )
+    | (?P<tagged> ["']?>[ \t]{0,8}+ (?:<!\[CDATA\[|(?=[^<\n]{1,200}+</)) )
+    | (?P<call> \((?=["']) )
     | (?P<argument> ["'],\ ?(?=["']) )
     | (?P<assigned> [\\"'`\]*]{0,3}+ (?:\ is|:\ ?&?[Ss]tr(?:ing)?(?=\ ?=))? [ \t]{0,40}+
         (?:=>|:=|\?=|[=:](?![=:])) (?:\*\*)? [ \t]{0,40}+ (?:[|>]-?\n[ \t]{1,40}+)? )
@@ -90,7 +92,7 @@ _VALUE = re.compile(
     r"""[bfr]?\\?(?P<quote>["'`])(?P<quoted>(?:(?!\\?(?P=quote))[^\n]){0,400}+)\\?(?P=quote)"""
     r"""|["'`]?(?P<bare>\S{1,400}+)"""
 )
-_TAG_CONTENT = re.compile(r"(?P<quoted>[^<\n]++)")
+_TAG_CONTENT = re.compile(r"(?P<quoted>(?:(?!\]\]>)[^<\n]){1,400}+)")
 _MORE_WORDS = re.compile(r"(?: [^\s=/#&|;-][^\s=/]{0,40}+){1,12}+[ \t\r]{0,8}+$", re.MULTILINE)
 _LINE_END = re.compile(r"[ \t\r]{0,40}+(?:$|[#}])", re.MULTILINE)
 _STAND_IN = re.compile(
@@ -137,9 +139,13 @@ def _value_after(name: re.Match[str], link: re.Match[str], is_sure: bool) -> Ite
     if not is_quoted:
         value = re.split(r"[&;](?=\w+=)", value)[0].rstrip(",;.)}\"'`") or value
         end = start + len(value)
-    if len(value) < 3 or _STAND_IN.match(value) or _KEYWORDS.fullmatch(value):
-        return
     is_variable = name[0].isupper() and (link[0] == "=" or "_" in name[0])
+    # In a settings file the value runs to the end of the line, and in a sentence it does not.
+    is_setting = is_variable or text.endswith("  ", 0, name.start())
+    more = _MORE_WORDS.match(text, found.end()) if is_setting else None
+    is_too_short = len(value) < 3 and not (more and value.isalpha() and link[0] == "=")
+    if is_too_short or _STAND_IN.match(value) or _KEYWORDS.fullmatch(value):
+        return
     is_option = name[0].startswith("-") and link[0].strip("\"', =") == "" and value[0] != "-"
     if not is_sure:
         is_secret = _looks_generated(value, shortest=12)
@@ -148,6 +154,8 @@ def _value_after(name: re.Match[str], link: re.Match[str], is_sure: bool) -> Ite
         is_secret = _looks_chosen(value) or (is_told and (is_quoted or value.isdigit()))
     elif form == "argument":
         is_secret = name[0].isupper() or is_option or _looks_chosen(value)
+    elif form == "call":
+        is_secret = name[0].lower().startswith(("set", "with")) and not _speaks_of_a_secret(value)
     elif is_quoted:
         is_secret = not _speaks_of_a_secret(value)
     elif _is_code(value):
@@ -157,9 +165,6 @@ def _value_after(name: re.Match[str], link: re.Match[str], is_sure: bool) -> Ite
     elif value.isdigit():
         is_secret = len(value) > 5 or (is_variable and "PASS" in name[0])
     else:
-        # In a settings file the value runs to the end of the line, and in a sentence it does not.
-        is_setting = is_variable or text.endswith("  ", 0, name.start())
-        more = _MORE_WORDS.match(text, found.end()) if is_setting else None
         ends_there = link[0] == "=" or _LINE_END.match(text, found.end())
         is_secret = bool(more or ends_there or _looks_chosen(value))
         end = more.end() if more else end
@@ -230,6 +235,13 @@ _PLACES = [
         ("ldap", rf"\bldap[a-z]{{3,8}} {_SAME_COMMAND}(?-i:-w) ({_ARGUMENT})"),
         ("chpasswd", r"\w:([^\s'\"]{1,200}+)['\"]? ?\| ?(?:sudo )?chpasswd"),
         ("login(", rf"\blogin\([^(),\n]{{1,200}}+, ?(?=[\"'])({_ARGUMENT})\)"),
+        ("auth", rf"\b\w{{0,20}}auth ?=? ?\([^(),\n]{{1,200}}+, ?(?=[\"'])({_ARGUMENT})\)"),
+        ("secret set ", rf"\bsecret set {_SAME_COMMAND}(?:-b|--body|--value)[ =]({_ARGUMENT})"),
+        (
+            "value",
+            rf"""\bvalue["']?: ?({_ARGUMENT}),?\s{{0,40}}+["']?name["']?: ?["']?"""
+            r"""\w{0,60}?(?:password|secret|token|api_key)\b""",
+        ),
         ("pin", r"\bpin(?: is|:|=| code is) ?(\d{4,8})\b"),
         ("stdin", rf"\becho (?:-n )?({_ARGUMENT}) ?\|[^\n|]{{0,200}}-stdin\b"),
     )

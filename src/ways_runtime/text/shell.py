@@ -14,6 +14,7 @@ _MOST_COMMANDS = 256
 _MOST_REDIRECTS = 8
 _SEARCHERS = ("grep", "egrep", "fgrep", "rg", "ag", "ack", "pgrep", "which")
 _SEARCH_OPTION_WITH_A_VALUE = re.compile(r"-[ABCmgtT]|--(?:glob|type|include|exclude(?:-dir)?)")
+_SEARCH_OPTION = re.compile(r"(?:-i?(?:name|path)|-[SG]|--grep|--author)(?P<value>=.+)?")
 _MOST_SEARCH_WORDS = 16
 
 _TOKEN = re.compile(
@@ -203,8 +204,17 @@ class _Parser:
             at += 1
             while at < len(words) and words[at].startswith("-"):
                 at += 2 if _SEARCH_OPTION_WITH_A_VALUE.fullmatch(words[at]) else 1
-            if at < len(words) and not re.search("[`(<>]", words[at]):
-                self._mask(*spans[at])
+            sought = [at]
+        elif words[:2] == ["gh", "search"]:
+            sought = list(range(3, len(words)))
+        elif words[0] == "find" or words[:2] == ["git", "log"]:
+            options = ((place, _SEARCH_OPTION.fullmatch(word)) for place, word in enumerate(words))
+            sought = [place + (not option["value"]) for place, option in options if option]
+        else:
+            return
+        for place in sought:
+            if place < len(words) and not re.search("[`(<>]", words[place]):
+                self._mask(*spans[place])
 
     def _mask(self, start: int, end: int) -> None:
         self._masked[start:end] = QUOTED * (end - start)
