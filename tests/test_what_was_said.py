@@ -26,6 +26,10 @@ def test_a_report_of_a_fault_brings_debugging(prompt):
     "prompt",
     [
         "we won't deploy today",
+        "Don't commit this.",
+        "do not write a readme",
+        "there's no need to write tests for this",
+        "forget about upgrading the dependencies",
         "there'll be no force push, not on my branch",
         "keep it unstaged, I don't want a commit",
         "<!-- Describe your commits, and squash each commit before merging -->\nhello",
@@ -34,6 +38,13 @@ def test_a_report_of_a_fault_brings_debugging(prompt):
 )
 def test_a_refusal_or_words_that_are_not_the_users_bring_nothing(prompt):
     assert fired(prompt) == []
+
+
+@pytest.mark.parametrize(
+    "prompt", ["don't forget to open a pull request", "no need to check with me, open the PR"]
+)
+def test_a_request_with_a_negative_word_is_no_refusal(prompt):
+    assert "delivery/pull-requests" in fired(prompt)
 
 
 @pytest.mark.parametrize(
@@ -50,6 +61,10 @@ def test_a_shared_word_is_not_enough(way, arguments):
     assert way not in fired(*arguments)
 
 
+def test_removing_build_output_brings_no_check_either(user):
+    assert Claude(user).bash("rm -rf dist node_modules").context == ""
+
+
 @pytest.mark.parametrize(
     "command",
     ["rm -rf dist uploads", "rm -rf dist && rm -rf data", "rm -rf ../build", "rm -rf dist/.."],
@@ -63,6 +78,11 @@ def test_removing_more_than_build_output_is_still_destructive(command):
     [
         ("grep -rn agent-browser docs", False),
         ("git grep -A 3 agent-browser", False),
+        ("git log --oneline --grep=agent-browser", False),
+        ("git log -S agent-browser", False),
+        ("gh search code agent-browser", False),
+        ("find . -name agent-browser", False),
+        ("find . -name x -exec agent-browser open {} +", True),
         ("rg -g '*.md' agent-browser | head", False),
         ("grep -q x log && agent-browser open", True),
         ("grep $(agent-browser url) log", True),

@@ -11,6 +11,7 @@ from ways_pipeline.fitting import selection
 from ways_pipeline.fitting.heads import Acts, fit_acts
 from ways_pipeline.fitting.samples import ALL, Sample, Sampler
 from ways_pipeline.fitting.weights import Affinity, Pairs, fit_affinity, fit_scorer, pairs_of
+from ways_pipeline.fitting.wordings import reworded_turns
 from ways_pipeline.libraries import (
     HELD_OUT,
     SKILLS,
@@ -53,7 +54,8 @@ class LaneFit:
 
     def acts(self) -> Acts:
         turns = list(filter(self._reads, starter_turns()))
-        return fit_acts(self._lane, turns, self._bundle.manifest.text)
+        reworded = list(filter(self._reads, reworded_turns()))
+        return fit_acts(self._lane, turns, reworded, self._bundle.manifest.text)
 
     def fit(
         self, library: LabelledLibrary, params: FitRuleParams

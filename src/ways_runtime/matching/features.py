@@ -240,13 +240,13 @@ def logit_parts(comparison: Comparison, affinity: Floats, scorer: Scorer) -> Flo
 def _loss_as_ruled_out(comparison: Comparison, affinity: Floats, logits: Floats) -> Floats:
     """However close a way is, it applies only if its subject is not just refused or thanked for."""
     acts, clauses = comparison.acts, len(comparison.texts.statements)
-    refuses = acts["refusal"] * (1 - np.maximum(acts["request"], acts["fault"]))
     closest = 1 + affinity[1 : 1 + clauses].argmax(axis=0) if clauses else 0
+    refuses = acts["refusal"][closest]
     if comparison.texts.next:
         # The agent has gone to work, so only a subject that the person named is ruled out.
-        chance = refuses[closest] * (affinity[: 1 + clauses].max(axis=0) > 0)
+        chance = refuses * (affinity[: 1 + clauses].max(axis=0) > 0)
     else:
-        chance = np.maximum(refuses[closest], acts["thanks"][0])
+        chance = np.maximum(refuses, acts["thanks"][0])
     chance = np.minimum(chance, _SUREST_ACT)
     loss: Floats = np.log((1 - chance) / (1 + chance * np.exp(logits)))
     return loss

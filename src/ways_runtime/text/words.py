@@ -74,6 +74,10 @@ _PLAIN_WORD = re.compile(r"[a-z']+")
 
 
 def phrases(text: str) -> set[str]:
-    """Each word, and each pair of neighbours. Small words count, as "not" and "won't" must."""
+    """Each word, each pair of neighbours, and after `^` how the text opens.
+
+    Small words count, as "not" and "won't" must.
+    """
     words = _PLAIN_WORD.findall(text.lower().replace("\N{RIGHT SINGLE QUOTATION MARK}", "'"))
-    return {*words, *map(" ".join, pairwise(words))}
+    openings = (f"^{' '.join(words[:count])}" for count in (1, 2))
+    return {*words, *map(" ".join, pairwise(words)), *openings}
