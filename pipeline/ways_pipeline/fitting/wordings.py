@@ -98,6 +98,12 @@ _QUESTIONS = """
     how do I {do}? | what is wrong with {thing}? | why is {thing} so slow?
     are we {doing} the right way?
 """
+_REPORTS = """
+    {thing} is broken | {thing} is failing on main | {thing} is a mess | {thing} is urgent
+    {thing} is not working | {thing} isn't finished | we have a problem with {thing}
+    there is a bug in {thing} | {doing} is slow
+    {doing} didn't work | I can't {do} | it won't let me {do} | {thing} went wrong on Friday
+"""
 
 
 def reworded_turns() -> Iterator[Turn]:
@@ -111,6 +117,7 @@ def reworded_turns() -> Iterator[Turn]:
         ("request", _REQUESTS),
         ("request", _INSISTENT_REQUESTS),
         ("question", _QUESTIONS),
+        ("fault", _REPORTS),
     ):
         for wording in _items(wordings):
             for piece in work:

@@ -241,7 +241,7 @@ def _loss_as_ruled_out(comparison: Comparison, affinity: Floats, logits: Floats)
     """However close a way is, it applies only if its subject is not just refused or thanked for."""
     acts, clauses = comparison.acts, len(comparison.texts.statements)
     closest = 1 + affinity[1 : 1 + clauses].argmax(axis=0) if clauses else 0
-    refuses = acts["refusal"][closest]
+    refuses = (acts["refusal"] * (1 - acts["fault"]))[closest]
     if comparison.texts.next:
         # The agent has gone to work, so only a subject that the person named is ruled out.
         chance = refuses * (affinity[: 1 + clauses].max(axis=0) > 0)
