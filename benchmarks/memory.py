@@ -43,7 +43,7 @@ def _payloads() -> Iterator[Payload]:
     lines = [line for path in files for line in path.read_text().splitlines() if line[0] == "{"]
     for turn in itertools.cycle(map(json.loads, lines)):
         if "command" in turn:
-            given = {"command": turn["command"], "description": turn["prompt"]}
+            given = {"command": turn["command"], "description": turn.get("prompt", "")}
             yield {"hook_event_name": "PreToolUse", "tool_name": "Bash", "tool_input": given}
         else:
             yield {"hook_event_name": "Stop", "last_assistant_message": turn.get("response", "")}

@@ -130,6 +130,13 @@ def test_status_with_nothing_installed_gives_the_remedy_and_each_settings_source
     printed = ways("status", status=1).stdout
     assert "the hooks are not installed; run `ways install`" in printed
     assert "config.yaml:2 switches every way off" in printed
+    assert "names no way" not in printed  # They may name the missing bundle's.
+
+
+def test_status_names_a_switch_that_names_no_way(bundle, user):
+    user.write_way("food/bread", "pattern: loaf")
+    write(user.home / "config.yaml", "\n\nways: {food: false}\ndisabled_domains: fod")
+    printed = ways("status").stdout
     assert "config.yaml:3: `ways`: `food` names no way; did you mean `food/*`?" in printed
     assert "`fod` names no way; did you mean `food`?" in printed
 
