@@ -41,7 +41,7 @@ def test_a_refusal_or_words_that_are_not_the_users_bring_nothing(prompt):
 
 
 @pytest.mark.parametrize(
-    "prompt", ["don't forget to open a pull request", "no need to check with me, open the PR"]
+    "prompt", ["don't forget to open a pull request", "why not open a pull request?"]
 )
 def test_a_request_with_a_negative_word_is_no_refusal(prompt):
     assert "delivery/pull-requests" in fired(prompt)
