@@ -4,6 +4,7 @@ import os
 import shutil
 import subprocess
 from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
 
 from ways_runtime import registry
@@ -32,7 +33,6 @@ class Revision:
         self._run = run
         self._scratch = scratch
         self._project = run.workspace.project
-        self._is_the_projects = bool(run.root.confined_to) and not run.is_repository
 
     def ways(self) -> Tree:
         """Empty if the library did not exist then."""
@@ -91,12 +91,16 @@ class Revision:
         return checkout
 
     def _changed(self, endings: tuple[str, ...]) -> set[str]:
-        if not self._is_the_projects:
-            return set()
+        return {name for name in self._all_changed if name.lower().endswith(endings)}
+
+    @cached_property
+    def _all_changed(self) -> list[str]:
+        """The project's files that differ from the revision's, or that git does not track yet."""
+        if not self._run.root.confined_to or self._run.is_repository:
+            return []
         top = self._project.top
         names = _lines(top, "diff", "-z", "--name-only", "--no-renames", "--relative", self._commit)
-        names += _lines(top, "ls-files", "-z", "--others", "--exclude-standard")
-        return {name for name in names if name.lower().endswith(endings)}
+        return names + _lines(top, "ls-files", "-z", "--others", "--exclude-standard")
 
 
 def _git(folder: Path, *arguments: str) -> subprocess.CompletedProcess[bytes]:
